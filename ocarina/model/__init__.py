@@ -1,0 +1,1 @@
+"""The records that every layer shares. They are named tuples, which cost least to import."""

@@ -1,0 +1,49 @@
+"""The chord's side of its run folder. A chord talks to the runner through these files only."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import time
+from typing import Any
+
+VARIABLE = "OCARINA_RUN"
+REQUEST = "request.json"
+RESULT = "result.json"
+MESSAGES = "messages.jsonl"
+MAX_MESSAGE_BYTES = 36 * 2**20  # 25 MiB of attachments, in base64
+
+_requests: dict[str, dict[str, Any]] = {}
+
+
+def path(name: str) -> str:
+    if VARIABLE not in os.environ:
+        raise RuntimeError(
+            "This works only inside a run. Start the chord with `ocarina run CHORD`, "
+            "or in a test with ocarina.testing."
+        )
+    return os.path.join(os.environ[VARIABLE], name)
+
+
+def request() -> dict[str, Any]:
+    """What the runner wrote for this run."""
+    location = path(REQUEST)
+    if location not in _requests:
+        with open(location, "rb") as file:
+            _requests[location] = json.load(file)
+    return _requests[location]
+
+
+def post(channel: str, destination: str, payload: dict[str, Any]) -> None:
+    """Hands a message to the runner. Safe from any thread or child process."""
+    line = json.dumps([channel, destination, payload, time.time()], allow_nan=False)
+    if len(line) > MAX_MESSAGE_BYTES:
+        raise ValueError(
+            f"The message takes {len(line) >> 20} MiB, and the limit is "
+            f"{MAX_MESSAGE_BYTES >> 20} MiB. Send a link instead."
+        )
+    with open(path(MESSAGES), "ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        # The first newline ends whatever a killed writer left unfinished.
+        file.write(f"\n{line}\n".encode())

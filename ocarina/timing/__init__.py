@@ -1,0 +1,1 @@
+"""Schedules and calendars. Pure: time is an argument."""
