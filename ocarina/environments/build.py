@@ -1,0 +1,122 @@
+"""The program that builds one environment. `lookup.build_command` starts it."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from ocarina.environments import records, versions
+from ocarina.environments.in_use import hold_while_used, new_held_folder
+from ocarina.environments.installers import Installer, choose_installer
+from ocarina.environments.lookup import REQUEST_VARIABLE, is_ready, own_interpreter, python_path
+from ocarina.environments.pip_settings import for_installers
+from ocarina.environments.programs import InstallerError, run_installer
+from ocarina.environments.pythons import find_python
+from ocarina.environments.records import Needs, Record
+from ocarina.environments.requirements import Requirements
+from ocarina.model.errors import ChordError
+from ocarina.model.files import locked
+
+_BUILDS_WHILE_FILES_CHANGE = 3
+
+
+def main() -> int:
+    request = json.loads(os.environ.pop(REQUEST_VARIABLE))
+    installer = choose_installer(request["installer"])
+    try:
+        prepare(Needs(*request["needs"]), request["root"], installer, upgrade=request["upgrade"])
+    except InstallerError as error:
+        print(f"{installer.name} could not install the requirements:\n{error}", file=sys.stderr)
+        return 1
+    except (ChordError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+def prepare(needs: Needs, root: str, installer: Installer, *, upgrade: bool) -> None:
+    with locked(os.path.join(root, f".{records.file_stem(needs.owner)}.lock")):
+        record = records.read_record(root, needs.owner)
+        if record and not upgrade and is_ready(record, needs, root):
+            return  # Another build did it while this one waited.
+        for _ in range(_BUILDS_WHILE_FILES_CHANGE):
+            record = _build(needs, root, installer, None if upgrade else record, upgrade)
+            if is_ready(record, needs, root):
+                with records.changing_records(root):
+                    records.write_record(root, record)
+                return
+        raise ChordError(f"These files change during every install: {', '.join(record.watched)}")
+
+
+def _build(
+    needs: Needs, root: str, installer: Installer, before: Record | None, afresh: bool
+) -> Record:
+    python = find_python(needs)
+    wanted = Requirements(needs.requirements, needs.folder)
+    binaries = filter(None, (python.base, python_path(needs)))
+    record = Record(
+        needs=needs,
+        root=root,
+        virtualenv=None,
+        executable=python.executable,
+        base=python.base,
+        python_version=python.version,
+        follows_own_python=not needs.python and python.base == own_interpreter().base,
+        watched={**wanted.watched, **{path: records.signature(path) for path in binaries}},
+        uses_folder=wanted.uses_folder or python_path(needs) not in (None, needs.python),
+        lines=wanted.lines,
+        versions={},
+        commits={},
+    )
+    if not needs.requirements:
+        return record
+
+    with records.changing_records(root):
+        folder = new_held_folder(root, records.file_stem(needs.owner))
+    try:
+        _run(installer.create(python.base, folder), needs)
+        install = [*installer.install(folder), *(installer.afresh if afresh else ())]
+        _install(install, folder, record, before)
+    except InstallerError:
+        # A chord that fails every minute must not fill the disk before the daily sweep.
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    hold_while_used(folder)
+    found, commits = versions.installed(folder)
+    settings_file = os.path.join(folder, "pyvenv.cfg")
+    return record._replace(
+        virtualenv=os.path.basename(folder),
+        executable=os.path.join(folder, "bin", "python"),
+        watched={**record.watched, settings_file: records.signature(settings_file)},
+        versions={name: version for name, version in found.items() if name != "pip"},
+        commits=commits,
+    )
+
+
+def _install(command: list[str], folder: str, record: Record, before: Record | None) -> None:
+    """Installs with the versions of `before`, giving up only those that stand in the way."""
+    lines = versions.at_recorded_commits(record.lines, before) if before else record.lines
+    kept = versions.versions_to_keep(record.lines, before) if before else {}
+    if any("--hash" in line for line in lines):
+        kept = {}  # The file fixes every version, and pip would want a hash for each of ours.
+    wanted, constraints = Path(folder, "requirements.txt"), Path(folder, "kept-versions.txt")
+    wanted.write_text("\n".join(lines) + "\n", "utf-8")
+    while True:
+        constraints.write_text("".join(f"{name}=={kept[name]}\n" for name in kept))
+        try:
+            _run([*command, "-r", wanted.as_uri(), "-c", constraints.as_uri()], record.needs)
+            return
+        except InstallerError as failure:
+            in_the_way = versions.blamed(kept, failure)
+            if not in_the_way:
+                raise
+            kept = {name: kept[name] for name in kept if name not in in_the_way}
+
+
+def _run(argv: list[str], needs: Needs) -> None:
+    run_installer(argv, needs.folder, for_installers(os.environ))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
