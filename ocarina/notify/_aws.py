@@ -1,0 +1,140 @@
+"""What SQS and Kinesis share: the client, batches, and resending only what failed."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ocarina.model.message import Message
+from ocarina.model.settings import Settings
+from ocarina.notify._attempt import Attempt, DeliveryError
+from ocarina.notify._channel import Channel, missing_library
+
+Failures = dict[int, DeliveryError]
+"""By position in a request, the entries that were not taken."""
+
+_PAUSES = (0, 0.1, 0.4)
+_PASSING = ("Throttl", "LimitExceeded", "ThroughputExceeded", "Expired", "Skew", "Timeout")
+
+
+class AwsChannel(Channel):
+    service: str
+    setting: str
+    """The key in `[aws]` that names the default destination."""
+    request_bytes: int
+
+    def size(self, message: Message) -> int:
+        """What the message counts towards `request_bytes`."""
+        raise NotImplementedError
+
+    def put(self, client: Any, messages: Sequence[Message]) -> Failures:
+        """Makes one request."""
+        raise NotImplementedError
+
+    def problem(self, settings: Settings) -> str | None:
+        return missing_library("boto3", "aws")
+
+    def facts(self, settings: Settings) -> dict[str, Any]:
+        return {**super().facts(settings), "default": settings.get("aws", self.setting)}
+
+    def send(self, messages: Sequence[Message], settings: Settings, attempt: Attempt) -> None:
+        from botocore import exceptions
+
+        try:
+            client = _client(self.service, messages[0].destination, settings, attempt)
+            for positions in self._requests(messages):
+                self._put_until_taken(client, messages, positions, attempt)
+        except exceptions.ClientError as error:
+            raise self._rejection(error.response, attempt) from None
+        except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
+            text = attempt.explain(error).args[0]
+            raise DeliveryError(f"{text} See [aws] region and endpoint.", "down") from None
+        except exceptions.NoRegionError:
+            raise DeliveryError("Set [aws] region, or AWS_REGION.", "refused") from None
+        except exceptions.NoCredentialsError:
+            raise DeliveryError(
+                "No AWS credentials were found. Set AWS_ACCESS_KEY and AWS_SECRET_KEY, or "
+                "AWS_CREDENTIALS_TARGET, or fill in ~/.aws/credentials.",
+                "down",  # An instance's role may be out of reach for a moment.
+            ) from None
+        except exceptions.CredentialRetrievalError:
+            raise DeliveryError("The source of AWS credentials failed.", "down") from None
+        except exceptions.BotoCoreError as error:
+            raise DeliveryError(f"{attempt.subject}: {error}", "refused") from None
+
+    def _requests(self, messages: Sequence[Message]) -> Iterator[list[int]]:
+        positions: list[int] = []
+        total = 0
+        for position, size in enumerate(map(self.size, messages)):
+            if positions and total + size > self.request_bytes:
+                yield positions
+                positions, total = [], 0
+            positions.append(position)
+            total += size
+        yield positions
+
+    def _put_until_taken(
+        self, client: Any, messages: Sequence[Message], positions: list[int], attempt: Attempt
+    ) -> None:
+        for pause in _PAUSES:
+            time.sleep(pause)
+            failures = self.put(client, [messages[position] for position in positions])
+            for index, position in enumerate(positions):
+                attempt.outcomes[position] = failures.get(index)
+            positions = [positions[i] for i in sorted(failures) if failures[i].verdict == "later"]
+            if not positions:
+                return
+        # What follows waits too, so that it does not overtake.
+        raise DeliveryError(f"{attempt.subject} did not take an earlier message.", "later")
+
+    def _rejection(self, response: dict[str, Any], attempt: Attempt) -> DeliveryError:
+        code = response["Error"].get("Code") or ""
+        status = response["ResponseMetadata"]["HTTPStatusCode"]
+        text = f"{attempt.subject} answered HTTP {status} {code}"
+        if status >= 500 or status == 429 or any(word in code for word in _PASSING):
+            return DeliveryError(f"{text}.", "later")
+        # The reply to a bad signature quotes the request's headers, with the session token.
+        words = "" if "Signature" in code else f" ({response['Error'].get('Message', '')[:300]})"
+        advice = f"Check the {self.setting}'s name, [aws] region and the credentials."
+        return DeliveryError(f"{text}{words}. {advice}", "refused")
+
+
+def _client(service: str, destination: str, settings: Settings, attempt: Attempt) -> Any:
+    import re
+
+    import boto3
+    import botocore.session
+    from botocore.config import Config
+
+    # boto3 reads the process's environment by itself, but knows nothing of `[environment]`.
+    def variable(*names: str) -> str | None:
+        return next(filter(None, map(settings.own_variables.get, names)), None)
+
+    core = botocore.session.Session(profile=variable("AWS_PROFILE"))
+    if file := variable("AWS_CREDENTIALS_TARGET", "AWS_SHARED_CREDENTIALS_FILE"):
+        core.set_config_variable("credentials_file", settings.path(file))
+    named = re.match(r"arn:[\w-]+:\w+:([\w-]+):|https://sqs\.([\w-]+)\.amazonaws\.", destination)
+    region = named and (named[1] or named[2])
+    client = boto3.Session(
+        aws_access_key_id=variable("AWS_ACCESS_KEY", "AWS_ACCESS_KEY_ID"),
+        aws_secret_access_key=variable("AWS_SECRET_KEY", "AWS_SECRET_ACCESS_KEY"),
+        aws_session_token=None if variable("AWS_ACCESS_KEY") else variable("AWS_SESSION_TOKEN"),
+        botocore_session=core,
+    ).client(
+        service,
+        region_name=region
+        or settings.get("aws", "region")
+        or variable("AWS_REGION", "AWS_DEFAULT_REGION"),
+        endpoint_url=settings.get("aws", "endpoint") or variable("AWS_ENDPOINT_URL"),
+        verify=variable("AWS_CA_BUNDLE", "SSL_CERT_FILE"),
+        config=Config(
+            connect_timeout=attempt.remaining(),
+            read_timeout=attempt.remaining(),
+            retries={"total_max_attempts": 1},  # The outbox retries.
+        ),
+    )
+
+    def stop_when_late(**_event: Any) -> None:
+        attempt.remaining()
+
+    client.meta.events.register("before-send", stop_when_late)
+    return client
