@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 from ocarina.environments import records, versions
@@ -14,11 +15,12 @@ from ocarina.environments.pip_settings import for_installers
 from ocarina.environments.programs import InstallerError, run_installer
 from ocarina.environments.pythons import find_python
 from ocarina.environments.records import Needs, Record
-from ocarina.environments.requirements import Requirements
+from ocarina.environments.requirements import Requirements, parse
 from ocarina.model.errors import ChordError
 from ocarina.model.files import locked
 
 _BUILDS_WHILE_FILES_CHANGE = 3
+_SUSPECTS_TRIED_SINGLY = 5
 
 
 def main() -> int:
@@ -102,16 +104,28 @@ def _install(command: list[str], folder: str, record: Record, before: Record | N
         kept = {}  # The file fixes every version, and pip would want a hash for each of ours.
     wanted, constraints = Path(folder, "requirements.txt"), Path(folder, "kept-versions.txt")
     wanted.write_text("\n".join(lines) + "\n", "utf-8")
-    while True:
-        constraints.write_text("".join(f"{name}=={kept[name]}\n" for name in kept))
+
+    def attempt(giving_up: Collection[str]) -> InstallerError | None:
+        pins = (f"{name}=={version}\n" for name, version in kept.items() if name not in giving_up)
+        constraints.write_text("".join(pins))
         try:
             _run([*command, "-r", wanted.as_uri(), "-c", constraints.as_uri()], record.needs)
-            return
         except InstallerError as failure:
-            in_the_way = versions.blamed(kept, failure)
-            if not in_the_way:
-                raise
-            kept = {name: kept[name] for name in kept if name not in in_the_way}
+            return failure
+        return None
+
+    while failure := attempt(()):
+        suspects = versions.blamed(kept, failure)
+        if not suspects:
+            raise failure
+        # A report of a conflict also quotes bystanders, so see whether one suspect is enough.
+        if 1 < len(suspects) <= _SUSPECTS_TRIED_SINGLY:
+            named = {requirement.name for requirement in filter(None, map(parse, lines))}
+            indirect_first = sorted(suspects, key=lambda name: (name in named, name))
+            if any(attempt([name]) is None for name in indirect_first):
+                return
+        for name in suspects:
+            del kept[name]
 
 
 def _run(argv: list[str], needs: Needs) -> None:
