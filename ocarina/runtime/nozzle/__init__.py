@@ -1,0 +1,1 @@
+"""Lets a chord written for the library Nozzle run on `core.dag`."""
