@@ -18,11 +18,14 @@ if TYPE_CHECKING:
 
 # The library's `bank` holds only extra days in some countries, so it joins `public`.
 _CATEGORIES = ("public", "bank", "de_facto")
+_MORE_CATEGORIES = {"CA": ("government",), "HK": ("optional",), "IE": ("optional",)}
 _HALF_DAY = re.compile(r"\((from \d|afternoon)")
-# A country whose own list lacks days that nearly all of it observes.
-_USUAL_SUBDIVISION = {"GB": "ENG"}
+# Where the national list lacks days that most banks observe, the financial centre's stands in.
+_USUAL_SUBDIVISION = {"AU": "NSW", "CH": "ZH", "GB": "ENG"}
+# Banks there also close on the exchange's holidays.
+_HOME_MARKET = {"BR": "BVMF", "DK": "XCSE"}
 _EVES = {"12-24": "Christmas Eve", "12-31": "New Year's Eve"}
-_ALSO_CLOSED = {"DE": _EVES}
+_ALSO_CLOSED = {"DE": _EVES, "DK": _EVES, "NO": {"12-24": _EVES["12-24"]}}
 
 
 def bank_year(code: str, year: int) -> BankYear:
@@ -76,10 +79,11 @@ def _country(name: str, subdivision: str) -> HolidayBase:
     }
     if subdivision and subdivision not in spellings:
         raise NotImplementedError(subdivision)
+    categories = (*_CATEGORIES, *_MORE_CATEGORIES.get(plain.country, ()))
     return holidays.country_holidays(
         name,
         subdiv=spellings.get(subdivision) or _USUAL_SUBDIVISION.get(plain.country),
-        categories=tuple(kind for kind in _CATEGORIES if kind in plain.supported_categories),
+        categories=tuple(kind for kind in categories if kind in plain.supported_categories),
         language="en_US" if "en_US" in plain.supported_languages else plain.default_language,
     )
 
@@ -96,8 +100,7 @@ def _read(source: HolidayBase, code: str, year: int) -> BankYear:
                 f"The calendar {show(code)} is incomplete for {year}: {warning.message} "
                 "Upgrade the `holidays` package, or use another calendar."
             )
-    extra = _ALSO_CLOSED.get(getattr(source, "country", ""), {})
-    holidays = {f"{year}-{day}": name for day, name in extra.items()} | {
+    holidays = _also_closed(getattr(source, "country", ""), days) | {
         day.isoformat(): "; ".join(whole_days)
         for day in days
         if (whole_days := [name for name in names[day] if not _HALF_DAY.search(name)])
@@ -113,6 +116,14 @@ def _read(source: HolidayBase, code: str, year: int) -> BankYear:
             if day.isoweekday() in weekend and source.is_working_day(day)
         ],
     )
+
+
+def _also_closed(country: str, days: list[date]) -> dict[str, str]:
+    closed = {f"{days[0].year}-{day}": name for day, name in _ALSO_CLOSED.get(country, {}).items()}
+    if country in _HOME_MARKET:
+        market = _market(_HOME_MARKET[country], "")
+        closed |= {day.isoformat(): market[day] for day in days if day in market}
+    return closed
 
 
 def _unknown(code: str, name: str) -> ValueError:

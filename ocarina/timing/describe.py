@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, product
 
 from ocarina.runtime.core.now import DAY_NAMES
-from ocarina.timing.durations import friendly_duration
 from ocarina.timing.schedule import (
     EVERY_DAY,
     EVERY_HOUR,
     EVERY_MONTH,
     EVERY_WEEKDAY,
+    HOUR,
+    MINUTE,
     DayKind,
     Rule,
     Schedule,
@@ -30,11 +31,16 @@ def describe(schedule: Schedule) -> str:
         else:
             others.append(_often(rule) + ("" if days == "every day" else f", {days}"))
     fixed = [f"{days} at {_join(sorted(set(times)))}" for days, times in times_by_days.items()]
-    intervals = [
-        f"every {friendly_duration(seconds).removeprefix('1 ' if seconds in (1, 60) else '')}"
-        for seconds in schedule.intervals
-    ]
-    return "; ".join([*fixed, *others, *intervals])
+    return "; ".join([*fixed, *others, *map(_interval, schedule.intervals)])
+
+
+def _interval(seconds: int) -> str:
+    units = (("hour", HOUR), ("minute", MINUTE), ("second", 1))
+    return next(_each(seconds // size, unit) for unit, size in units if seconds % size == 0)
+
+
+def _each(count: int, unit: str) -> str:
+    return f"every {unit}" if count == 1 else f"every {count} {unit}s"
 
 
 def _clock_times(rule: Rule) -> list[str]:
@@ -65,11 +71,11 @@ def _often(rule: Rule) -> str:
 
 
 def _every(numbers: bytes, unit: str, size: int) -> str:
-    """ "every 15 minutes" if the gaps are all the same, round the clock. Otherwise empty."""
+    """Such as "every 15 minutes", if the gaps are all the same, round the clock. Else empty."""
     step = size // len(numbers)
     if len(numbers) == 1 or size % step or numbers != bytes(range(0, size, step)):
         return ""
-    return f"every {unit}" if step == 1 else f"every {step} {unit}s"
+    return _each(step, unit)
 
 
 def _counted(numbers: Sequence[int], unit: str) -> str:

@@ -35,10 +35,11 @@ def machine_zone() -> ZoneInfo:
         # tzlocal warns when the C library still holds the zone that this process started in.
         with warnings.catch_warnings(action="ignore"):
             key = str(tzlocal.reload_localzone())
-        try:
-            return ZoneInfo(key)
-        except _NO_ZONE:
-            return _zone_copied_to(os.environ.get("TZ", "").lstrip(":") or "/etc/localtime")
+        # For a file that it cannot name, tzlocal makes up a key such as "local" or "localtime".
+        path = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
+        if os.path.isabs(path) and key in ("local", os.path.basename(path)):
+            return _zone_copied_to(path)
+        return ZoneInfo(key)
     except _NO_ZONE as error:
         source = f"TZ={show(os.environ['TZ'])}" if os.environ.get("TZ") else "/etc/localtime"
         raise ValueError(
