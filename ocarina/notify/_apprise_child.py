@@ -3,12 +3,14 @@
 import io
 import json
 import logging
+import signal
 import sys
 
 import apprise
 
 
 def main() -> None:
+    signal.alarm(60)  # In case the runner is killed and cannot end this process.
     request = json.load(sys.stdin)
     warnings = io.StringIO()
     logging.basicConfig(stream=warnings, level=logging.WARNING, format="%(message)s")

@@ -82,7 +82,7 @@ def missing_library(module: str, extra: str) -> str | None:
         return None
     from ocarina.environments.extras import missing_extra
 
-    return str(missing_extra(extra))
+    return missing_extra(extra)
 
 
 def host_and_port(settings: Settings, section: str) -> tuple[str, int | None]:

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._json import require_json
-from ._text import require_text, show
+from ._text import require_text
+from ._wording import show
 
 MAX_BYTES = 2**20
 _NAMES = {

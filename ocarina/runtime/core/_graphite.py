@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ._text import show
+from ._wording import show
 
 _MAX_PATH_BYTES = 3500  # With carbon's own folder before it, the file's path fits in 4096.
 _MAX_PART_BYTES = 251  # With ".wsp", a file name fits in 255.

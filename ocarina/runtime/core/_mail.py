@@ -10,7 +10,8 @@ from email.errors import ObsoleteHeaderDefect
 from email.headerregistry import Address, HeaderRegistry
 from typing import Any
 
-from ._text import encodable, show
+from ._text import encodable
+from ._wording import show
 
 MAX_ATTACHED_BYTES = 25 * 2**20
 _MAX_LIST_LENGTH = 50_000

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._text import cut, one_line, require_text, show
+from ._text import cut, one_line, require_text
+from ._wording import show
 
 _URL_LENGTH = 512
 _EMERGENCY = 2

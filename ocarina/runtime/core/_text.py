@@ -23,7 +23,3 @@ def one_line(text: str) -> str:
 
 def cut(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def show(value: object) -> str:
-    return cut(repr(value), 80)
