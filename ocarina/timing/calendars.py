@@ -22,7 +22,7 @@ _MORE_CATEGORIES = {"CA": ("government",), "HK": ("optional",), "IE": ("optional
 _HALF_DAY = re.compile(r"\((from \d|afternoon)")
 # Where the national list lacks days that most banks observe, the financial centre's stands in.
 _USUAL_SUBDIVISION = {"AU": "NSW", "CH": "ZH", "GB": "ENG"}
-# Banks there also close on the exchange's holidays.
+# Banks there also close on the exchange's holidays, apart from its break at the year's end.
 _HOME_MARKET = {"BR": "BVMF", "DK": "XCSE"}
 _EVES = {"12-24": "Christmas Eve", "12-31": "New Year's Eve"}
 _ALSO_CLOSED = {"DE": _EVES, "DK": _EVES, "NO": {"12-24": _EVES["12-24"]}}
@@ -122,7 +122,7 @@ def _also_closed(country: str, days: list[date]) -> dict[str, str]:
     closed = {f"{days[0].year}-{day}": name for day, name in _ALSO_CLOSED.get(country, {}).items()}
     if country in _HOME_MARKET:
         market = _market(_HOME_MARKET[country], "")
-        closed |= {day.isoformat(): market[day] for day in days if day in market}
+        closed |= {day.isoformat(): market[day] for day in days if day.month < 12 and day in market}
     return closed
 
 

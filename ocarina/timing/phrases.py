@@ -32,8 +32,9 @@ _WORDS = (
 
 
 def read_phrase(text: str) -> Schedule:
-    days, at, times = " ".join(text.lower().split()).partition(" at ")
+    days, at, times = " ".join(text.lower().split()).replace(", at ", " at ").partition(" at ")
     days = re.sub(r"\beach\b", "every", ADVERBS.get(days, days))
+    days = re.sub(r"^(?=(bank )?[a-z]+days\b|weekends\b)", "on ", days)
     rule = _named_days(days) or _days_of_month(days)
     schedule = Schedule(text, (rule,)) if rule else _repeating(days)
     if not at:

@@ -26,6 +26,7 @@ from ocarina.timing.calendars import bank_year
         ("CA", "2026-10-12", False),
         ("AU", "2026-06-08", False),
         ("BR", "2026-02-17", False),
+        ("BR", "2026-12-24", True),  # a half day
         ("JP", "2026-01-02", False),
         ("EG", "2026-02-08", True),  # a Sunday
         ("EG", "2026-02-06", False),  # a Friday

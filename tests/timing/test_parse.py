@@ -41,6 +41,7 @@ def upcoming(schedule, count, zone=UTC):
         ("daily at 12am", "0 0 * * *"),
         ("each day at 12:05 PM", "5 12 * * *"),
         ("every weekday at 17:30", "30 17 * * mon-fri"),
+        ("Weekdays, at 9am", "0 9 * * 1-5"),
         ("every weekend at noon", "0 12 * * SAT-SUN"),
         ("Every Monday and Thursday at 8:00", "0 8 * * 1,4"),
         ("on mondays, wed, and fridays", "0 0 * * 1,3,5"),
