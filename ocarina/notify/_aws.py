@@ -12,6 +12,10 @@ from ocarina.notify._channel import Channel, missing_library
 Failures = dict[int, DeliveryError]
 """By position in a request, the entries that were not taken."""
 
+_NOT_INSTALLED = (
+    "Ocarina's 'aws' extra is not installed. Set [aws] region in main.ini, "
+    "and this error will name the command that adds it."
+)
 _PAUSES = (0, 0.1, 0.4)
 _PASSING = ("Throttl", "LimitExceeded", "ThroughputExceeded", "Expired", "Skew", "Timeout")
 
@@ -34,6 +38,11 @@ class AwsChannel(Channel):
         return missing_library("boto3", "aws")
 
     def facts(self, settings: Settings) -> dict[str, Any]:
+        from importlib.util import find_spec
+
+        # Working out the command takes longer than a small chord, so only users of AWS pay for it.
+        if not settings.sections.get("aws") and not find_spec("boto3"):
+            return {"problem": _NOT_INSTALLED, "default": None}
         return {**super().facts(settings), "default": settings.get("aws", self.setting)}
 
     def send(self, messages: Sequence[Message], settings: Settings, attempt: Attempt) -> None:

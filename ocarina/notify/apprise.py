@@ -23,6 +23,9 @@ class Apprise(Channel):
     def problem(self, settings: Settings) -> str | None:
         return missing_library("apprise", "apprise")
 
+    def facts(self, settings: Settings) -> Payload:
+        return {"problem": None}  # Chords come here only by way of `owner`, whose facts tell.
+
     def send(self, messages: Sequence[Message], settings: Settings, attempt: Attempt) -> None:
         import json
         import subprocess

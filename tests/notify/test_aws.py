@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from ocarina import notify
@@ -144,3 +146,11 @@ def test_missing_credentials_are_explained_and_nothing_is_lost(stub, web):
     verdict, text = run.failure()
     assert (verdict, web.requests) == ("down", [])
     assert "AWS_ACCESS_KEY" in text
+
+
+@pytest.mark.parametrize(("section", "words"), [({}, "aws. region"), ({"region": "r"}, "Add it")])
+def test_a_missing_extra_raises_at_once(start, monkeypatch, section, words):
+    monkeypatch.setitem(sys.modules, "boto3", None)
+    start(aws=section)
+    with pytest.raises(RuntimeError, match=f"'aws' extra.*{words}"):
+        report.sendToSQS("x", "queue")
