@@ -20,9 +20,7 @@ def python_and_error(purpose, *extras):
 
     `purpose` is "run" or "test". Any `extras` are added for good.
     """
-    python, stamp = _current_python(), _stamp("requirements.txt", "pyproject.toml")
-    if purpose == "test":
-        stamp += _stamp("requirements-dev.txt")
+    python, stamp = _current_python(), _stamp(purpose)
     # What was set up for tests serves for running too.
     if python and not extras and _read(python, os.pardir, os.pardir, "stamp").startswith(stamp):
         return python, ""
@@ -44,8 +42,13 @@ def _current_python():
     return python if os.path.exists(python) else None
 
 
-def _stamp(*names):
-    return b"".join(_read(CHECKOUT, name) + b"\0" for name in names)
+def _stamp(purpose):
+    """All the text that says what to install."""
+    extras = _read(CHECKOUT, "pyproject.toml").partition(b"[project.optional-dependencies]")[2]
+    parts = [_read(CHECKOUT, "requirements.txt"), extras.partition(b"\n[")[0]]
+    if purpose == "test":
+        parts.append(_read(CHECKOUT, "requirements-dev.txt"))
+    return b"".join(part + b"\0" for part in parts)
 
 
 def _read(*parts):

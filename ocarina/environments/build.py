@@ -4,15 +4,15 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 
 from ocarina.environments import records, versions
 from ocarina.environments.in_use import hold_while_used, new_held_folder
 from ocarina.environments.installers import Installer, choose_installer
 from ocarina.environments.lookup import REQUEST_VARIABLE, is_ready, own_interpreter, python_path
-from ocarina.environments.pip_settings import for_installers
-from ocarina.environments.programs import InstallerError, run_installer
+from ocarina.environments.programs import InstallerError
 from ocarina.environments.pythons import find_python
 from ocarina.environments.records import Needs, Record
 from ocarina.environments.requirements import Requirements, parse
@@ -48,7 +48,7 @@ def prepare(needs: Needs, root: str, installer: Installer, *, upgrade: bool) -> 
                 with records.changing_records(root):
                     records.write_record(root, record)
                 return
-        raise ChordError(f"These files change during every install: {', '.join(record.watched)}")
+        raise ChordError("A file that the requirements name changed during each install.")
 
 
 def _build(
@@ -77,9 +77,9 @@ def _build(
     with records.changing_records(root):
         folder = new_held_folder(root, records.file_stem(needs.owner))
     try:
-        _run(installer.create(python.base, folder), needs)
-        install = [*installer.install(folder), *(installer.afresh if afresh else ())]
-        _install(install, folder, record, before)
+        installer.create(python.base, folder)
+        install = partial(installer.install, folder, cwd=needs.folder, afresh=afresh)
+        _install(install, folder, wanted.lines, before)
     except InstallerError:
         # A chord that fails every minute must not fill the disk before the daily sweep.
         shutil.rmtree(folder, ignore_errors=True)
@@ -96,10 +96,12 @@ def _build(
     )
 
 
-def _install(command: list[str], folder: str, record: Record, before: Record | None) -> None:
+def _install(
+    install: Callable[[list[str]], None], folder: str, written: list[str], before: Record | None
+) -> None:
     """Installs with the versions of `before`, giving up only those that stand in the way."""
-    lines = versions.at_recorded_commits(record.lines, before) if before else record.lines
-    kept = versions.versions_to_keep(record.lines, before) if before else {}
+    lines = versions.at_recorded_commits(written, before) if before else written
+    kept = versions.versions_to_keep(written, before) if before else {}
     if any("--hash" in line for line in lines):
         kept = {}  # The file fixes every version, and pip would want a hash for each of ours.
     wanted, constraints = Path(folder, "requirements.txt"), Path(folder, "kept-versions.txt")
@@ -109,7 +111,7 @@ def _install(command: list[str], folder: str, record: Record, before: Record | N
         pins = (f"{name}=={version}\n" for name, version in kept.items() if name not in giving_up)
         constraints.write_text("".join(pins))
         try:
-            _run([*command, "-r", wanted.as_uri(), "-c", constraints.as_uri()], record.needs)
+            install(["-r", wanted.as_uri(), "-c", constraints.as_uri()])
         except InstallerError as failure:
             return failure
         return None
@@ -126,10 +128,6 @@ def _install(command: list[str], folder: str, record: Record, before: Record | N
                 return
         for name in suspects:
             del kept[name]
-
-
-def _run(argv: list[str], needs: Needs) -> None:
-    run_installer(argv, needs.folder, for_installers(os.environ))
 
 
 if __name__ == "__main__":

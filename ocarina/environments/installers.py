@@ -2,46 +2,51 @@
 
 import os
 import sys
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from uv import find_uv_bin
 
-from ocarina.environments.pip_settings import is_pip_configured
-from ocarina.environments.programs import uv_install
+from ocarina.environments.pip_settings import for_installers, is_pip_configured
+from ocarina.environments.programs import InstallerError, run_installer, uv_install
 
 
-class Installer(NamedTuple):
-    name: str
-    create: Callable[[str, str], list[str]]
-    """Given a Python and an empty folder, the command that makes a virtualenv."""
-    install: Callable[[str], list[str]]
-    """Given a virtualenv, a command that takes `-r` and `-c`."""
-    afresh: tuple[str, ...]
-    """Options that make it ask the index and the repositories, not its cache."""
+def _run(argv: Sequence[str], cwd: str) -> None:
+    run_installer(argv, cwd, for_installers(os.environ))
 
 
-UV = Installer(
-    "uv",
-    lambda python, folder: [
-        *(find_uv_bin(), "venv", "--no-project", "--allow-existing", "--python", python, folder)
-    ],
-    lambda folder: uv_install(find_uv_bin(), folder),
-    ("--refresh",),
-)
-PIP = Installer(
-    "pip",
-    lambda python, folder: [
-        *(sys.executable, "-E", "-P", "-m", "virtualenv", "--no-periodic-update"),
-        *("--no-setuptools", "--python", python, folder),
-    ],
-    lambda folder: [f"{folder}/bin/python", "-I", "-m", "pip", "install"],
-    (),
-)
+class Uv:
+    name = "uv"
+
+    def create(self, python: str, virtualenv: str) -> None:
+        options = ("--no-project", "--allow-existing", "--python", python)
+        _run([find_uv_bin(), "venv", *options, virtualenv], virtualenv)
+
+    def install(self, virtualenv: str, arguments: Sequence[str], cwd: str, afresh: bool) -> None:
+        refresh = ["--refresh"] if afresh else []
+        _run([*uv_install(find_uv_bin(), virtualenv), *refresh, *arguments], cwd)
+
+
+class Pip:
+    name = "pip"
+
+    def create(self, python: str, virtualenv: str) -> None:
+        options = ("--no-periodic-update", "--no-setuptools", "--python", python)
+        try:
+            _run([sys.executable, "-EP", "-m", "virtualenv", *options, virtualenv], virtualenv)
+        except InstallerError:
+            # virtualenv drops old Pythons, such as 3.9. Their own venv is slower but works.
+            _run([python, "-I", "-m", "venv", virtualenv], virtualenv)
+
+    def install(self, virtualenv: str, arguments: Sequence[str], cwd: str, afresh: bool) -> None:
+        """pip always asks the index and the repositories afresh."""
+        _run([f"{virtualenv}/bin/python", "-I", "-m", "pip", "install", *arguments], cwd)
+
+
+Installer = Uv | Pip
 
 
 def choose_installer(setting: str) -> Installer:
     # uv would ignore a private index in pip's configuration, and look its names up in public.
     if setting == "pip" or (setting == "auto" and is_pip_configured(os.environ)):
-        return PIP
-    return UV
+        return Pip()
+    return Uv()
