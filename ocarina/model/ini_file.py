@@ -9,7 +9,7 @@ from ocarina.model.edited_file import read_edited_file
 
 NO_SECTION = "\0"
 
-_HEADER = r"\[\s*(?P<header>[^]\"{]+?)\s*\]\s*([#;].*)?$"
+_HEADER = r"\[\s*(?P<header>[^\W\d][\w .-]*?|\0)\s*\]\s*([#;].*)?$"
 _STARTS_ENTRY = re.compile(rf"{_HEADER}|[\w.-]+\s*(=|:(\s|$))")
 _KEY = re.compile(r"\w[\w. -]*")
 _QUOTED = re.compile(r"""(?:"([^"]*)"|'([^']*)'|\u201c([^\u201d]*)\u201d)(?:\s+[#;].*)?""")
@@ -17,6 +17,7 @@ _EXACT = re.compile(r'"""(.*?)"""(?:\s+[#;].*)?')
 _COMMENT = re.compile(r"(^|\s)[#;].*")
 _SPACED_COMMENT = re.compile(r"(^|\s)[#;]+(\s.*|$)")
 _QUOTES = "\"'\u201c\u201d"
+_OUTER_QUOTE = re.compile(rf"(?<![^\s,])[{_QUOTES}]|[{_QUOTES}](?![^\s,])")
 
 
 class Entry(NamedTuple):
@@ -93,9 +94,8 @@ def words(written: str) -> str:
                 "what follows the ; could be a comment or one more item. "
                 "Put spaces between items, and start a comment with #."
             )
-        items = _COMMENT.sub("", line).split()
-        found += (item.rstrip(",").strip(_QUOTES) for item in items)
-    return " ".join(filter(None, found))
+        found.append(_OUTER_QUOTE.sub("", _COMMENT.sub("", line)).strip())
+    return "\n".join(filter(None, found))
 
 
 def free_text(written: str) -> str:
@@ -114,7 +114,7 @@ def password(written: str) -> str:
     """A value that may hold anything, so nothing is removed on a guess."""
     if exact := _EXACT.fullmatch(written):
         return exact[1]
-    if _QUOTED.fullmatch(written):
+    if _QUOTED.fullmatch(written) or re.fullmatch(r"""(["']).*\1""", written):
         doubt = "the quotes could be part of the value or not. Remove them"
     elif _SPACED_COMMENT.search(written):
         doubt = "its end could be a comment or part of the value. Give a comment its own line"

@@ -199,7 +199,9 @@ def _tidy(name: Name, written: str) -> str:
             raise ValueError("more text follows the JSON value. Start a comment with #.")
         return written.removesuffix(rest)
     if name in _WORD_LISTS:
-        return ini_file.words(written)
+        listed = ini_file.words(written)
+        # Only `to` gives commas a meaning of their own, between the addresses of one mail.
+        return listed if name[1] == "to" else listed.replace(", ", " ").replace(",\n", "\n")
     lines = [line for line in written.split("\n") if line]
     if len(lines) > 1 and name not in _LINE_LISTS:
         raise ValueError(

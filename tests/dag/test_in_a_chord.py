@@ -36,6 +36,7 @@ def python(request):
 
 @pytest.fixture
 def start(python, tmp_path):
+    (tmp_path / "request.json").write_text(json.dumps({"rehearsal": True}))
     started = []
 
     def start(source):
@@ -95,7 +96,6 @@ def test_steps_print_once_in_order_and_return_the_chords_own_classes(output_of):
 
 
 def test_steps_can_report(output_of, tmp_path):
-    (tmp_path / "request.json").write_text(json.dumps({"rehearsal": True}))
     assert not output_of("""
         import core.report
         with Dag() as dag:
