@@ -21,10 +21,12 @@ from ocarina.environments.in_use import (
     remove_unless_used,
     site_packages,
 )
-from ocarina.environments.pip_settings import for_installers, is_pip_configured
+from ocarina.environments.pip_settings import for_installers, uses_pip
 from ocarina.environments.programs import InstallerError, run_installer, uv_install
 from ocarina.model.errors import OcarinaError
 from ocarina.model.files import locked, replace_file
+from ocarina.model.settings import Settings
+from ocarina.model.settings_file import SettingsError, load_settings
 
 # Under an hour, so that an hourly tick tries each time.
 _SECONDS_BETWEEN_RETRIES = 50 * 60
@@ -103,11 +105,12 @@ def _build(checkout: Path, folder: str, arguments: list[str]) -> None:
     def run(*argv: str) -> None:
         run_installer(argv, str(checkout), variables)
 
-    variables = for_installers(os.environ)
+    settings = _settings(checkout)
+    variables = for_installers(settings.installer_variables)
     venv.EnvBuilder(symlinks=True).create(folder)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         pip = [*pip_command(f"{folder}/bin/python", scratch, variables), "install"]
-        if is_pip_configured(variables):
+        if uses_pip(settings.installer, variables):
             _tell("Installing packages with pip, which takes a minute or so")
             run(*pip, *arguments)
         else:
@@ -119,6 +122,16 @@ def _build(checkout: Path, folder: str, arguments: list[str]) -> None:
     # Relative, so that a checkout can be moved without a network.
     Path(packages, "ocarina.pth").write_text(os.path.relpath(checkout, packages) + "\n")
     hold_while_used(folder)
+
+
+def _settings(checkout: Path) -> Settings:
+    """Under cron, `[environment]` is the only place that can name a proxy or an index."""
+    try:
+        return load_settings(str(checkout))
+    except SettingsError as error:
+        return error.settings  # The tick reports it.
+    except ImportError:
+        return Settings(str(checkout))  # Some setting needs a package that is yet to come.
 
 
 def _make_current(parent: Path, name: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from uv import find_uv_bin
 
-from ocarina.environments.pip_settings import for_installers, is_pip_configured
+from ocarina.environments.pip_settings import for_installers, uses_pip
 from ocarina.environments.programs import InstallerError, run_installer, uv_install
 
 
@@ -46,7 +46,4 @@ Installer = Uv | Pip
 
 
 def choose_installer(setting: str) -> Installer:
-    # uv would ignore a private index in pip's configuration, and look its names up in public.
-    if setting == "pip" or (setting == "auto" and is_pip_configured(os.environ)):
-        return Pip()
-    return Uv()
+    return Pip() if uses_pip(setting, os.environ) else Uv()

@@ -50,8 +50,10 @@ def pip_settings(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in options.items() if value.lower() not in _OFF}
 
 
-def is_pip_configured(variables: Mapping[str, str]) -> bool:
-    """Whether uv might install something other than pip would."""
+def uses_pip(installer: str, variables: Mapping[str, str]) -> bool:
+    """`auto` means pip where uv would ignore a private index, and look its names up in public."""
+    if installer != "auto":
+        return installer == "pip"
     options = pip_settings(variables)
     if options.get("index-url", "").rstrip("/") == PUBLIC_INDEX:
         del options["index-url"]

@@ -39,10 +39,9 @@ def main(argv=None, checkout=None, setup_error=None):
 class Checkout:
     def __init__(self, folder):
         self.path, self.wheels = folder / "my chéckout", folder / "wheels"
-        for part in ("bin", "ocarina/environments", "ocarina/model"):
-            shutil.copytree(SOURCE / part, self.path / part)
-        for part in ("pyproject.toml", "ocarina/__init__.py"):
-            shutil.copy(SOURCE / part, self.path / part)
+        for part in ("bin", "ocarina"):
+            shutil.copytree(SOURCE / part, self.path / part, ignore=shutil.ignore_patterns("cli"))
+        shutil.copy(SOURCE / "pyproject.toml", self.path)
         (self.path / "ocarina/cli.py").write_text(CLI)
         make_wheel(self.wheels, "reed", "1.0")
         self.require("reed==1.0")
@@ -171,17 +170,17 @@ def test_an_unknown_extra_is_refused_with_the_choices(ready):
     assert "'asw' is not an extra. Choose from apprise, aws" in errors
 
 
-def test_a_terminal_sees_progress_and_uv_installs_where_pip_is_not_configured(checkout):
-    # The launcher fetches uv from the default index, so put the local one in its place.
+def test_a_terminal_sees_progress_and_the_settings_steer_the_installer(checkout):
     script = f'#!/bin/sh\nexec "{find_uv_bin()}" "$@"\n'
     make_wheel(checkout.wheels, "uv", files={"uv-1.0.data/scripts/uv": script})
-    with (checkout.path / "ocarina/environments/checkout.py").open("a") as source:
-        source.write("\nis_pip_configured = lambda variables: False\n")
-    checkout.variables |= only_wheels_in(checkout.wheels, "uv")
+    index = [f"{name} = {value}" for name, value in only_wheels_in(checkout.wheels, "uv").items()]
+    (checkout.path / "config").mkdir()
+    lines = ["[ocarina]", "installer = uv", "timezone = Europe/Oslo", "[environment]", *index]
+    (checkout.path / "config/main.ini").write_text("\n".join(lines))
     screen, terminal = pty.openpty()
     prefix = checkout.tick(stderr=terminal)["prefix"]
-    os.close(terminal)
     assert b"Installing packages with uv" in os.read(screen, 4096)
+    os.close(terminal)
     os.close(screen)
     assert next(Path(prefix).glob("lib/*/*/reed-*/INSTALLER")).read_text() == "uv"
 

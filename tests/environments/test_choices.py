@@ -34,7 +34,9 @@ def test_only_settings_that_change_an_install_call_for_pip(
 ):
     (tmp_path / "pip.conf").write_text(text)
     monkeypatch.setattr(pip_settings, "_configuration_files", lambda _: [tmp_path / "pip.conf"])
-    assert pip_settings.is_pip_configured(variables) == configured
+    assert pip_settings.uses_pip("auto", variables) == configured
+    assert pip_settings.uses_pip("pip", variables)
+    assert not pip_settings.uses_pip("uv", variables)
 
 
 def test_the_users_own_pip_conf_is_read(tmp_path):
