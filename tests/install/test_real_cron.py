@@ -78,7 +78,9 @@ def test_cron_runs_a_chord_that_has_requirements(tmp_path, variables):
             assert cron.poll() is None
             assert time.monotonic() < deadline
             time.sleep(1)
-            history = json.loads(subprocess.check_output([*ocarina, "history"], env=variables))
+            history = json.loads(
+                subprocess.check_output([*ocarina, "history", "--json"], env=variables)
+            )
             ended = [run for run in history if run["outcome"] not in ("waiting", "running")]
     finally:
         jobs = cron.children(recursive=True) if cron.poll() is None else []
@@ -86,6 +88,8 @@ def test_cron_runs_a_chord_that_has_requirements(tmp_path, variables):
         cron.wait()
         for job in psutil.wait_procs(jobs, timeout=10)[1]:
             job.kill()
-    assert (ended[-1]["outcome"], ended[-1]["result"]) == ("success", ["1.5", "yes"]), ended
+    assert (ended[-1]["outcome"], ended[-1]["result"]) == ("success", ["1.5", "yes"]), history[-1][
+        "output"
+    ]
     [installer] = checkout.glob("var/envs/*/lib/*/site-packages/reed-*/INSTALLER")
     assert installer.read_text() == "uv"
