@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ocarina.model import values
 from ocarina.model.errors import did_you_mean
+from ocarina.runtime.core._wording import show
 from ocarina.timing.schedule import Schedule
 
 
@@ -42,6 +43,8 @@ class Options(NamedTuple):
     # No option sets the rest; a kind does, where its format asks for it.
     retry_delay_limits: tuple[float, float] = (0, 3600)
     stores_details: bool = True
+    fails_if_refused: bool = False
+    """Whether the run lasts until its messages have been tried, and fails if one is refused."""
 
 
 class OptionError(ValueError):
@@ -61,8 +64,7 @@ def _parent(value: Any) -> Parent:
         return Parent(values.text(value))
     if not isinstance(value, dict) or not {"name"} <= value.keys() <= {"name", "on"}:
         raise ValueError(
-            f'{values.show(value)} names no chord. Write "extract" or '
-            '{"name": "extract", "on": "done"}.'
+            f'{show(value)} names no chord. Write "extract" or {{"name": "extract", "on": "done"}}.'
         )
     on = values.one_of("success", "done", "failure")(value.get("on", "success"))
     return Parent(values.text(value["name"]), on)

@@ -24,7 +24,7 @@ class Ending(NamedTuple):
     error: RunError | None = None
     result: Any = None
     state: dict[str, Any] | None = None
-    """The chord's new `core.state`, if it changed."""
+    """The chord's `core.state`, unless it has never had any."""
     output: str = ""
     duration: float | None = None
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -45,6 +46,8 @@ CREDENTIALS = (
 )
 CREDENTIAL_VARIABLES = ("AWS_ACCESS_KEY", "AWS_SECRET_KEY")
 
+_AWS_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+
 BASIC_VARIABLES = frozenset(
     ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR", "TERM")
 )
@@ -81,6 +84,9 @@ class Settings:
         """A sentence for each key that is no setting."""
         self.ignored = ignored
         """A sentence for each key that only the Python 2 Ocarina used."""
+
+        self.invocation: tuple[str, ...] = ("ocarina", "--home", home)
+        """How the owner starts Ocarina for this home, for the commands that alerts suggest."""
 
         self.var = os.path.join(home, "var")
         self.chords = self.path(self.get("ocarina", "chords", "chords"))
@@ -142,9 +148,7 @@ class Settings:
     def secrets(self) -> set[str]:
         """The values that are masked wherever Ocarina stores or shows text."""
         found = {self.get(section, key) for section, key in CREDENTIALS}
-        found.update(map(self.own_variables.get, (*CREDENTIAL_VARIABLES, "AWS_SECRET_ACCESS_KEY")))
-        try:
+        found.update(map(self.own_variables.get, (*CREDENTIAL_VARIABLES, *_AWS_SECRETS)))
+        with suppress(OcarinaError):  # No chord is given anything from a file that cannot be read.
             found.update(value for value in self.dotenv.values() if len(value) >= 8)
-        except OcarinaError:
-            pass  # No chord is given anything from a file that cannot be read.
         return {secret for secret in found if secret}

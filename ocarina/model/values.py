@@ -7,10 +7,7 @@ raises ValueError with the value and what was expected.
 from collections.abc import Callable
 from typing import Any
 
-
-def show(value: Any) -> str:
-    shown = repr(value)
-    return shown if len(shown) <= 80 else shown[:77] + "..."
+from ocarina.runtime.core._wording import show
 
 
 def text(value: Any) -> str:

@@ -1,1 +1,40 @@
-"""What a chord can import."""
+"""What a chord can import: `core.report`, `core.state`, `core.run`, `core.dag` and `core.Now`."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+from . import _folder
+from ._run import CurrentRun
+from .now import Now
+
+if TYPE_CHECKING:
+    from . import dag, report
+
+__all__ = ["Now", "dag", "report", "run", "state"]
+
+run = CurrentRun()
+"""Facts about this run."""
+state: dict[str, Any] = {}
+"""JSON values that this chord keeps between runs. They are saved only if the run succeeds."""
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("dag", "report"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"core has no {name!r}. It has {', '.join(__all__)}.")
+
+
+def _join_run() -> None:
+    _folder.location = os.environ[_folder.VARIABLE]
+    state.update(_folder.request().get("state", {}))
+
+
+if __name__ == "core":
+    # `import core.state` should work as `import core.report` does.
+    sys.modules.update({"core.state": state, "core.run": run})  # type: ignore[dict-item]
+    if os.path.isdir(os.environ.get(_folder.VARIABLE, "")):
+        _join_run()

@@ -1,0 +1,76 @@
+"""Starting and talking to warm parents, one for each base interpreter."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from ocarina.model.command import Command
+from ocarina.runtime import FOLDER as RUNTIME
+from ocarina.runtime._ocarina import protocol
+from ocarina.runtime.core import _folder
+
+_START = (
+    "import sys; sys.path[:] = [sys.argv[1], *filter(None, sys.path)]; "
+    "import _ocarina.parent; _ocarina.parent.main()"
+)
+_READ_AT_START_UP = ("PYTHON", "LD_", "DYLD_", "LANG", "LC_", "MALLOC_", "GLIBC_")
+
+Start = tuple[str, tuple[tuple[str, str], ...]]
+
+
+def start_for(command: Command) -> Start:
+    """What a parent must have been started with for its forks to suit `command`."""
+    if not command.python:
+        return sys.executable, ()
+    early = (item for item in command.variables.items() if item[0].startswith(_READ_AT_START_UP))
+    return command.python.base, tuple(sorted(early))
+
+
+class WarmParent:
+    def __init__(self, start: Start) -> None:
+        interpreter, variables = start
+        self.link, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [interpreter, "-S", "-X", "utf8", "-c", _START, RUNTIME],
+                stdin=theirs.fileno(),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                cwd="/",
+                env=dict(variables),
+                start_new_session=True,
+            )
+
+    def order(self, command: Command, folder: str, outputs: tuple[int, ...]) -> None:
+        order = {
+            "folder": folder,
+            "argv": command.argv,
+            "cwd": command.cwd,
+            "variables": _variables(command, folder),
+            "python": command.python and command.python.executable,
+            "setup": bool(command.setup),
+            "on_stop": command.on_stop,
+        }
+        protocol.send(self.link, order, outputs)
+
+    def news(self) -> dict[str, Any]:
+        """A child's pid or exit status. Raises EOFError if the parent is gone."""
+        report: dict[str, Any] = protocol.receive(self.link)[0]
+        return report
+
+    def close(self) -> str:
+        """The parent then ends whatever it still runs. Returns why it could not start, if so."""
+        self.link.close()
+        return self._process.communicate()[0].decode(errors="replace").strip()
+
+
+def _variables(command: Command, folder: str) -> Mapping[str, str]:
+    variables = {**command.variables, _folder.VARIABLE: folder}
+    if command.python:
+        # So that a Python which the chord starts can import `core` too.
+        paths = (RUNTIME, variables.get("PYTHONPATH"))
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    return variables
