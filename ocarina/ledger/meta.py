@@ -1,0 +1,34 @@
+"""Facts about the ledger as a whole."""
+
+from typing import Any
+
+from ocarina.ledger.table import TODAY, Table
+
+_DAY = 86400
+
+
+class Meta(Table):
+    def get(self, key: str) -> Any:
+        return self._value("SELECT value FROM meta WHERE key = ?", key)
+
+    def set(self, key: str, value: float | str) -> None:
+        self._db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    @property
+    def last_tick(self) -> float | None:
+        last: float | None = self.get("last_tick")
+        return last
+
+    @property
+    def day(self) -> int:
+        """On how many days a tick has run."""
+        return int(self._value(f"SELECT {TODAY}"))
+
+    def note_tick(self, now: float) -> bool:
+        """Returns whether this is the first tick of a day, however far the clock has jumped."""
+        last = self.last_tick
+        self.set("last_tick", now)
+        new_day = last is None or last // _DAY != now // _DAY
+        if new_day:
+            self.set("day", self.day + 1)
+        return new_day
