@@ -1,0 +1,5 @@
+import sys
+
+from ocarina.cli import main
+
+sys.exit(main())

@@ -1,0 +1,71 @@
+"""With no verb: a tick, a rehearsal, a backfill or a dry run."""
+
+import argparse
+import time
+
+from ocarina.cli.common import open_session, print_json, read_time
+from ocarina.engine.passes import run_tick
+from ocarina.engine.session import Session
+from ocarina.ledger import DatabaseError, is_corruption
+from ocarina.model.errors import OcarinaError
+from ocarina.model.settings import Settings
+
+
+def run(args: argparse.Namespace, settings: Settings) -> int:
+    try:
+        return _run(args, settings)
+    except DatabaseError as error:
+        if not (args.is_real_tick and is_corruption(error)):
+            raise
+        from ocarina.engine.emergency import replace_corrupt_ledger
+
+        raise OcarinaError(replace_corrupt_ledger(settings, error)) from None
+
+
+def _run(args: argparse.Namespace, settings: Settings) -> int:
+    with open_session(args, settings) as session:
+        hour_ending = read_tweak(session, args)
+        if args.dry_run:
+            return _dry_run(session, hour_ending, args.json)
+        problems = (*settings.unknown, *filter(None, [args.setup_error]))
+        run_tick(session, hour_ending, problems)
+        return 2 if settings.unknown else int(session.failed)
+
+
+def read_tweak(session: Session, args: argparse.Namespace) -> int | None:
+    if not args.tweak:
+        return None
+    at = read_time(session, "--tweak", args.tweak)
+    if args.live and at > time.time():
+        raise OcarinaError(
+            f"{args.tweak} is in the future, and --live runs chords for real. "
+            "To rehearse it, leave --live out."
+        )
+    session.console.debug(f"Applied tweak {args.tweak}")
+    return at
+
+
+def _dry_run(session: Session, hour_ending: int | None, as_json: bool) -> int:
+    from ocarina.engine.dry_run import preview
+    from ocarina.timing.times import iso
+
+    entries, faults = preview(session, hour_ending)
+    zone = session.almanac.home_zone
+    rows = [
+        {
+            "chord": chord.name,
+            "time": iso(entry.moments[-1].at, zone),
+            "action": "miss" if entry.fate == "missed" else "run",
+        }
+        for chord, entry in entries
+    ]
+    if as_json:
+        print_json(rows)
+    else:
+        for row in rows:
+            print(f"would {row['action']:4} {row['time'].replace('T', ' ')}  {row['chord']}")
+        if not rows:
+            session.console.progress("Nothing is due.")
+    for chord, fault in faults:
+        session.console.error(f"{chord.name} is broken: {fault}")
+    return int(bool(faults))

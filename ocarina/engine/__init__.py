@@ -1,0 +1,1 @@
+"""The tick as named steps, and the rules for queueing, retrying and alerting."""

@@ -1,0 +1,197 @@
+"""Plays the rows that ticks hold. Each has `parallel` places, so no tick waits for another."""
+
+import time
+from collections.abc import Callable
+
+from ocarina.engine.asking import Asker, inquiry_for
+from ocarina.engine.dispatch import Dispatch
+from ocarina.engine.followers import upstream_for
+from ocarina.engine.playing import Playing
+from ocarina.engine.postponing import is_postponed
+from ocarina.engine.session import Session
+from ocarina.engine.settling import STAYS_FOR_RETRY, STOPPED, settle
+from ocarina.engine.takeover import recover_vanished
+from ocarina.engine.tick import Tick
+from ocarina.model.chord import Chord
+from ocarina.model.run import Run, RunError
+from ocarina.player.performance import Performance
+from ocarina.player.player import Player
+
+_LOOK_EVERY = 0.25
+"""Seconds between looks for new messages and requests to stop."""
+_RECOVER_EVERY = 5
+_ALERT_EVERY = 60
+"""Failures within this long of each other make one digest."""
+
+
+class Conductor:
+    def __init__(self, session: Session, dispatch: Dispatch) -> None:
+        self._session = session
+        self._dispatch = dispatch
+        self.player = Player()
+        self._asker = Asker(session, self.player)
+        self._ticks: dict[str, bool] = {}
+        """Each tick in hand, and whether it waits for a turn that another tick is in the way of."""
+        self._playing: dict[Performance, Playing] = {}
+        self._delivering: list[Playing] = []
+        """Those whose process has ended, but whose outcome hangs on their messages."""
+        self._accepting = True
+        self._looked = self._recovered = self._alerted = time.monotonic()
+        self.answers_first = True
+        """Whether a tick plays only once its `shouldRun`s have answered, to keep name order."""
+        self.on_settled: Callable[[Run], None] | None = None
+
+    def add(self, tick: Tick) -> None:
+        self.hold(tick.id)
+        for question in tick.questions:
+            self._asker.add(tick.id, inquiry_for(tick, question, tick.record))
+
+    def hold(self, tick: str, *, patient: bool = False) -> None:
+        """Plays the rows that are queued for `tick`."""
+        self._ticks[tick] = patient
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._ticks or self._playing)
+
+    def step(self, seconds: float) -> None:
+        """Starts what can start, then waits that long at most for something to happen."""
+        for tick in list(self._ticks):
+            seconds = min(seconds, self._advance(tick))
+        if self._delivering:
+            seconds = min(seconds, 0.02)
+        if not self.is_busy and seconds == float("inf"):
+            return
+        for performance in self.player.poll(min(seconds, _LOOK_EVERY) if self.is_busy else seconds):
+            if not self._asker.take(performance):
+                self._on_ending(self._playing[performance])
+        while self._delivering and not self._dispatch.is_delivering:
+            self._finish(self._delivering.pop())
+        self._look_around()
+
+    def stop_starting(self) -> None:
+        """Leaves whatever has not begun to other ticks."""
+        self._accepting = False
+        self._asker.cancel(STOPPED)
+
+    def stop_all(self, reason: RunError) -> None:
+        self.stop_starting()
+        for performance, playing in self._playing.items():
+            if reason == STOPPED:
+                self._session.ledger.queue.request_stop(playing.run)
+            performance.stop(reason)
+
+    def close(self) -> None:
+        self.player.close()
+
+    def _advance(self, tick: str) -> float:
+        """Starts the tick's next runs. Returns the seconds until it may have more to start."""
+        queue = self._session.ledger.queue
+        if self.answers_first and self._asker.is_busy(tick, counting_installs=False):
+            return _LOOK_EVERY
+        going = sum(playing.run.tick == tick for playing in self._playing.values())
+        while (
+            self._accepting and going < self._session.settings.parallel and self._start_next(tick)
+        ):
+            going += 1
+        if going >= self._session.settings.parallel:
+            return _LOOK_EVERY
+        if not self._accepting:
+            queue.release(tick)
+        elif not going and not self._ticks[tick] and queue.held_by(tick):
+            # Whoever plays the run that is in the way takes these when it ends.
+            queue.release(tick, only_blocked=True)
+        held, now = queue.held_by(tick), time.time()
+        if not (going or held or self._asker.is_busy(tick)):
+            del self._ticks[tick]
+            return float("inf")
+        return min((run.not_before - now for run in held if run.not_before > now), default=1)
+
+    def _start_next(self, tick: str) -> bool:
+        session, queue = self._session, self._session.ledger.queue
+        while queue.next_ready(tick, time.time()):
+            with session.ledger.transaction():
+                now = time.time()
+                if not (run := queue.next_ready(tick, now)):
+                    return False
+                chord = session.chords.get(run.chord)
+                if chord is None:
+                    queue.hand_to(run, None)
+                    continue
+                if reason := self._why_not(chord, run, now):
+                    queue.pass_over(run, "skipped", reason, now)
+                    continue
+                if chord.options.after and run.origin != "after" and run.attempt == 1:
+                    queue.set_upstream(run, upstream_for(session, chord))
+                run = queue.start(run, now)
+            self._play(chord, run)
+            return True
+        return False
+
+    def _why_not(self, chord: Chord, run: Run, now: float) -> str | None:
+        if run.origin == "trigger":
+            return None
+        if self._session.pauses().until(chord.name) > now:
+            return "It is paused."
+        if run.origin != "backfill" and run.attempt == 1:
+            may_rest = chord.options.postpone_after or chord.options.postpone_above is not None
+            if may_rest and is_postponed(self._session.ledger.standings.get(chord.name), now):
+                return "It is postponed, because it keeps failing."
+        return None
+
+    def _play(self, chord: Chord, run: Run) -> None:
+        self._session.console.debug(f"Running main method on {chord.name}")
+        if run.attempt == 1:
+            self._dispatch.ping(chord.options.heartbeat, "start", f"run {run.series}")
+        playing = Playing(self._session, chord, run)
+        self._playing[playing.performance] = playing
+        self.player.start(playing.performance)
+
+    def _on_ending(self, playing: Playing) -> None:
+        if playing.chord.options.fails_if_refused:
+            playing.collect_messages()
+            self._dispatch.deliver()
+            self._delivering.append(playing)
+        else:
+            self._finish(playing)
+
+    def _finish(self, playing: Playing) -> None:
+        del self._playing[playing.performance]
+        session, chord, ending = self._session, playing.chord, playing.performance.ending
+        assert ending and playing.run.tick
+        tick = playing.run.tick
+        if chord.options.fails_if_refused and (cause := session.ledger.outbox.refusal(playing.run)):
+            refused = RunError("exception", f"A message was refused. {cause}")
+            ending = ending._replace(error=ending.error or refused)
+        with session.ledger.transaction():
+            playing.collect_messages()
+            run = settle(session, chord, playing.run, ending, tick)
+            session.ledger.queue.adopt(tick, chord.name, time.time() + STAYS_FOR_RETRY)
+        playing.folder.remove()
+        playing.show_ending(run, ending)
+        if run.outcome != "failed_retry":
+            report = f"{ending.output}\n{ending.error.message if ending.error else ''}".strip()
+            url, subject = chord.options.heartbeat, f"run {run.series}"
+            self._dispatch.ping(url, "fail" if ending.error else "success", subject, report)
+        self._dispatch.deliver()
+        if self.on_settled:
+            self.on_settled(run)
+
+    def _look_around(self) -> None:
+        now = time.monotonic()
+        if now - self._looked < _LOOK_EVERY:
+            return
+        self._looked = now
+        if self._playing:
+            stops = self._session.ledger.queue.stops_requested()
+            for performance, playing in self._playing.items():
+                if playing.run.id in stops:
+                    performance.stop(STOPPED)
+                if playing.collect_messages():
+                    self._dispatch.deliver()
+        if now - self._recovered >= _RECOVER_EVERY and any(self._ticks.values()):
+            self._recovered = now
+            recover_vanished(self._session, None)
+        if now - self._alerted >= _ALERT_EVERY:
+            self._alerted = now
+            self._dispatch.alert()
