@@ -3,45 +3,70 @@
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from ocarina.discovery.cache import Cache
-from ocarina.discovery.walk import walk
+from ocarina.discovery.walk import Companions, Found, status_of, walk
 from ocarina.kinds import Source, read_chords
 from ocarina.model.chord import Chord
-from ocarina.model.errors import OcarinaError
+from ocarina.model.errors import ChordError, OcarinaError
 from ocarina.model.options import FromVariable, OptionError, resolve_options
 from ocarina.model.settings import Settings
 
 # A file may change twice within one step of its timestamps, so a fresh one is not cached.
 _SETTLES_NS = 2_000_000_000
 
-_Entry = tuple[tuple[int, ...], list[Chord], bool]
+_OUTSIDE_VARIABLES = ("CRON_JOB_PROVIDER", "CRON_JOB_LOCATION")
+_VARIABLES_THAT_KINDS_READ = (
+    *_OUTSIDE_VARIABLES,
+    "CONSECUTIVE_ERROR_POSTPONE_THRESHOLD",
+    "PERCENTAGE_ERROR_POSTPONE_THRESHOLD",
+    "PY_SCHEDULER_JOBS_MODULE",
+)
+
+_Entry = tuple[tuple[object, ...], list[Chord], bool]
 """A file's stamp, its chords, and whether their options need variables."""
 
 
 def discover(settings: Settings) -> dict[str, Chord]:
     """Every chord by name, in name order, broken ones included."""
-    cache = Cache(settings, "chords", (settings.chords, settings.defaults))
+    cache = Cache(settings, "chords", _what_reading_depends_on(settings))
     known: dict[str, _Entry] = cache.load() or {}
     settled: dict[str, _Entry] = {}
     found: list[Chord] = []
     now = time.time_ns()
     changed = False
-    for path, name, status in walk(settings.chords):
+    files, outside = walk(settings.chords), None
+    try:
+        if source := _outside_source(settings):
+            files, outside = _joined(source, files), source.path
+    except ChordError as error:
+        found.append(Chord("CRON_JOB_LOCATION", "yaml_jobs", settings.chords, fault=str(error)))
+    for path, name, status, companions in files:
+        entry = known.get(path)
         try:
             if isinstance(status, OSError):
                 raise status
+            stamp: tuple[object, ...]
             stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-            entry = known.get(path)
+            changed_at = status.st_ctime_ns
+            if companions:
+                # A task may write to its folder, so of that only the permissions count.
+                times = [its.st_ctime_ns for _, its in companions[1:]]
+                stamp += (*times, *((its_path, its.st_mode) for its_path, its in companions))
+                changed_at = max([changed_at, *times])
             if entry and entry[0] == stamp:
                 settled[path] = entry
             else:
-                entry = (stamp, *_read(Source(path, name), status, settings))
-                if abs(now - status.st_ctime_ns) > _SETTLES_NS:
+                kinds = ("yaml_jobs",) if path == outside else ()
+                chords = read_chords(Source(path, name, settings), kinds)
+                entry = (stamp, *_completed(chords, ((path, status), *companions), settings))
+                if abs(now - changed_at) > _SETTLES_NS:
                     settled[path], changed = entry, True
         except OSError as error:
-            if os.path.lexists(path):
+            if entry and entry[1] and os.path.lexists(path):
+                settled[path] = entry  # So that it is still known to have held chords.
+            if path in settled or path == outside or _may_hold_chords(path, status):
                 fault = f"{path} cannot be read: {error.strerror}."
                 found.append(Chord(name, "", path, fault=fault))
             continue
@@ -51,11 +76,58 @@ def discover(settings: Settings) -> dict[str, Chord]:
     return _with_order_checked(_by_name(found))
 
 
-def _read(source: Source, status: os.stat_result, settings: Settings) -> tuple[list[Chord], bool]:
-    chords = read_chords(source)
-    if status.st_mode & stat.S_IWOTH:
-        fault = f"{source.path} can be changed by any user of this machine. Run chmod o-w on it."
-        chords = [chord._replace(fault=fault) for chord in chords]
+def idle_executables(settings: Settings, chords: Mapping[str, Chord]) -> list[str]:
+    """The paths of programs in the chords folder that are no chord, and that no chord names."""
+    from ocarina.discovery.executables import find_idle
+
+    return find_idle(settings, chords.values())
+
+
+def _what_reading_depends_on(settings: Settings) -> object:
+    variables = [settings.own_variables.get(name) for name in _VARIABLES_THAT_KINDS_READ]
+    return settings.chords, settings.defaults, settings.sections.get("aws"), variables
+
+
+def _outside_source(settings: Settings) -> Source | None:
+    if not any(name in settings.own_variables for name in _OUTSIDE_VARIABLES):
+        return None
+    from ocarina.kinds.yaml_jobs.elsewhere import outside_source
+
+    return outside_source(settings)
+
+
+def _joined(outside: Source, files: Iterable[Found]) -> Iterator[Found]:
+    """The file from elsewhere and the others, among which it may be."""
+    status = status_of(outside.path)
+    yield outside.path, outside.name, status, ()
+    for file in files:
+        its = file[2]
+        if isinstance(status, OSError) or isinstance(its, OSError):
+            if file[0] != outside.path:
+                yield file
+        elif not os.path.samestat(status, its):
+            yield file
+
+
+def _may_hold_chords(path: str, status: os.stat_result | OSError) -> bool:
+    """Whether something that cannot be read is worth an alert. Mere data is not."""
+    from ocarina.discovery.executables import is_named_like_code
+
+    if isinstance(status, OSError):
+        is_folder = os.path.isdir(path) or not os.path.islink(path)
+        return os.path.lexists(path) and (is_folder or is_named_like_code(path))
+    return os.path.lexists(path) and (is_named_like_code(path) or bool(status.st_mode & 0o111))
+
+
+def _completed(
+    chords: list[Chord], files: Companions, settings: Settings
+) -> tuple[list[Chord], bool]:
+    if not chords:
+        return chords, False
+    for path, status in files:
+        if status.st_mode & stat.S_IWOTH:
+            fault = f"{path} can be changed by any user of this machine. Run chmod o-w on it."
+            chords = [chord._replace(fault=fault) for chord in chords]
     declarations = (settings.defaults, *(chord.declared for chord in chords))
     if any(isinstance(v, FromVariable) for declared in declarations for v in declared.values()):
         return chords, True

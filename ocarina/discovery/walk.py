@@ -4,16 +4,21 @@ import os
 import stat
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 
-from ocarina.kinds import kinds_for
+from ocarina.kinds import TASK_COMPANIONS, TASK_FILE
 
 _SKIPPED_STARTS = (".", "_", "#")
 _BACKUP_ENDINGS = ("~", ".bak", ".old", ".orig", ".rej", ".save", ".swp", ".swo", ".tmp")
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
+Companions = tuple[tuple[str, os.stat_result], ...]
+"""What else has a say in a file's chords: for a task, its folder and some files in it."""
+Found = tuple[str, str, os.stat_result | OSError, Companions]
+"""A file's path, its name as a chord, its status or why that cannot be had, and its companions."""
 
-def walk(root: str) -> Iterator[tuple[str, str, os.stat_result | OSError]]:
-    """Each file's path, its name as a chord, and its status or why that cannot be had."""
+
+def walk(root: str) -> Iterator[Found]:
     pending = deque([(root, "")])
     visited = set()
     while pending:
@@ -26,7 +31,10 @@ def walk(root: str) -> Iterator[tuple[str, str, os.stat_result | OSError]]:
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
         except OSError as error:
-            yield folder, prefix.rstrip("/") or ".", error
+            yield folder, prefix.rstrip("/") or ".", error, ()
+            continue
+        if prefix and TASK_FILE in entries and not os.path.isdir(entries[TASK_FILE].path):
+            yield _task(folder, prefix.rstrip("/"), status)
             continue
         if prefix and any(marker in entries for marker in _ENVIRONMENT_MARKERS):
             continue
@@ -43,12 +51,29 @@ def walk(root: str) -> Iterator[tuple[str, str, os.stat_result | OSError]]:
                 # Links come last, so a folder that is also reached directly keeps its own name.
                 if name != "node_modules":
                     pending.append((entry.path, f"{prefix}{name}/"))
-            elif kinds_for(name):
+            else:
                 chord_name = prefix + (name.rpartition(".")[0] or name)
                 try:
                     status = entry.stat()
                 except OSError as error:
-                    yield entry.path, chord_name, error
+                    yield entry.path, chord_name, error, ()
                     continue
                 if stat.S_ISREG(status.st_mode):
-                    yield entry.path, chord_name, status
+                    yield entry.path, chord_name, status, ()
+
+
+def status_of(path: str) -> os.stat_result | OSError:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return error
+    return status if stat.S_ISREG(status.st_mode) else OSError(0, "it is not a plain file")
+
+
+def _task(folder: str, name: str, folder_status: os.stat_result) -> Found:
+    companions = [(folder, folder_status)]
+    for file_name in TASK_COMPANIONS:
+        with suppress(OSError):
+            companions.append((path := f"{folder}/{file_name}", os.stat(path)))
+    path = f"{folder}/{TASK_FILE}"
+    return path, name, status_of(path), tuple(companions)

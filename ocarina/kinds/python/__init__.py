@@ -14,14 +14,22 @@ def read(source: Source) -> list[Chord]:
     return read_python_file(source)
 
 
-def needs(chord: Chord) -> Needs:
+def can_be_asked(chord: Chord) -> bool:
+    return True
+
+
+def needs_of(chord: Chord) -> Needs | None:
+    return _needs(chord) if any(chord.spec) or chord.options.python else None
+
+
+def _needs(chord: Chord) -> Needs:
     requirements, requires_python = chord.spec
     folder = os.path.dirname(chord.path)
     return Needs(chord.name, folder, requirements, chord.options.python, requires_python)
 
 
 def command(chord: Chord, call: Call) -> Command:
-    interpreter = interpreter_for(needs(chord), call.settings)
+    interpreter = interpreter_for(_needs(chord), call.settings)
     if isinstance(interpreter, Command):
         return interpreter
     return Command(
