@@ -32,6 +32,12 @@ class History(Table):
         """Newest first."""
         return self._runs("WHERE chord = ? ORDER BY id DESC LIMIT ?", chord, count)
 
+    def last_started(self, chord: str) -> Run | None:
+        found = self._runs(
+            "WHERE chord = ? AND started IS NOT NULL ORDER BY id DESC LIMIT 1", chord
+        )
+        return found[0] if found else None
+
     def search(
         self,
         *,

@@ -5,6 +5,8 @@ from typing import Any
 from ocarina.ledger.table import TODAY, Table
 
 _DAY = 86400
+_LENT = "lent mark "
+_LENT_FOR = 3600
 
 
 class Meta(Table):
@@ -24,6 +26,10 @@ class Meta(Table):
         """On how many days a tick has run."""
         return int(self._value(f"SELECT {TODAY}"))
 
+    def lend_mark(self, chord: str, at: int) -> None:
+        """That chord's mark, now at `at`, is dropped after an hour unless a tick has moved it."""
+        self.set(f"{_LENT}{chord}", at)
+
     def note_tick(self, now: float) -> bool:
         """Returns whether this is the first tick of a day, however far the clock has jumped."""
         last = self.last_tick
@@ -31,4 +37,12 @@ class Meta(Table):
         new_day = last is None or last // _DAY != now // _DAY
         if new_day:
             self.set("day", self.day + 1)
+        self._drop_lent_marks(now - _LENT_FOR)
         return new_day
+
+    def _drop_lent_marks(self, before: float) -> None:
+        lent = f"FROM meta WHERE key GLOB '{_LENT}*' AND value < ?"
+        for key, at in self._db.execute(f"SELECT key, value {lent}", (before,)).fetchall():
+            chord = key.removeprefix(_LENT)
+            self._db.execute("DELETE FROM marks WHERE chord = ? AND at = ?", (chord, at))
+            self._db.execute("DELETE FROM meta WHERE key = ?", (key,))

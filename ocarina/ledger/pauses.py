@@ -43,11 +43,14 @@ class Pauses:
                     if self.until(name) > now:
                         self._ends[name] = now
 
-    def rename(self, old: str, new: str) -> None:
+    def copy(self, old: str, new: str) -> None:
         with self._changing():
-            self._ends.pop(new, None)
             if old in self._ends:
-                self._ends[new] = self._ends.pop(old)
+                self._ends[new] = self._ends[old]
+
+    def forget(self, chord: str) -> None:
+        with self._changing():
+            self._ends.pop(chord, None)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

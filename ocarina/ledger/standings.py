@@ -40,6 +40,18 @@ class Standings(Table):
             f"INSERT OR REPLACE INTO standings ({_COLUMNS}) VALUES ({slots})", standing
         )
 
+    def absorb(self, chord: str, other: str) -> None:
+        """Adds another chord's totals to this one's."""
+        ours, theirs = self.get(chord), self.get(other)
+        newest = max(ours, theirs, key=lambda standing: standing.last_success or 0)
+        self.save(newest._replace(chord=chord, failures=ours.failures + theirs.failures))
+        self._db.execute(
+            "INSERT INTO durations SELECT ?, up_to, count, seconds FROM durations WHERE chord = ? "
+            "ON CONFLICT DO UPDATE SET count = count + excluded.count, "
+            "seconds = seconds + excluded.seconds",
+            (chord, other),
+        )
+
     def observe(self, chord: str, seconds: float) -> None:
         up_to = next(bound for bound in DURATION_BUCKETS if seconds <= bound)
         self._db.execute(

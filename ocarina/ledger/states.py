@@ -37,9 +37,9 @@ class States:
         self._settings.var_folder("state")
         replace_file(self._path(chord), json.dumps(state).encode(), durable=True)
 
-    def rename(self, old: str, new: str) -> None:
+    def forget(self, chord: str) -> None:
         with suppress(FileNotFoundError):
-            os.replace(self._path(old), self._path(new))
+            os.unlink(self._path(chord))
 
     def _path(self, chord: str) -> str:
         # The checksum parts names that differ only in case, or beyond the cut.
