@@ -1,0 +1,86 @@
+"""What the lines of a crontab mean to cron."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ocarina.cli.crontab import MARK
+from ocarina.model.options import OptionError, parse_options
+
+# Nothing is expanded, a # is part of the value, and only a pair of quotes round it all is removed.
+_VARIABLE = re.compile(r"""(["']?)([^\s=#*@"'][^\s="']*)\1\s*=\s*(["']?)(.*?)\3""")
+_JOB = re.compile(r"(@\S+|(?:[^@\s]\S*\s+){4}\S+)\s+(\S.*)")
+_STARTS_OCARINA = re.compile(
+    r"""(?:(?:^|[;&|(])\s*(?:\w+=\S*\s+)*ocarina|bin/ocarina|(?<![\w.-])ocarina\.py|-m\s+ocarina)
+        ["']?(?=$|[\s;&|)<>])""",
+    re.VERBOSE,
+)
+
+
+class Job(NamedTuple):
+    number: int
+    schedule: str
+    command: str
+    stdin: str | None
+    variables: dict[str, str]
+    """Those set above it."""
+
+
+class LeftOut(NamedTuple):
+    number: int
+    reason: str
+    is_fault: bool = True
+
+
+def read_jobs(lines: Iterable[str]) -> Iterator[Job | LeftOut]:
+    variables: dict[str, str] = {}
+    for number, line in enumerate(lines, 1):
+        text = line.strip()
+        if not text or text.startswith("#"):
+            continue
+        if setting := _VARIABLE.fullmatch(text):
+            variables = variables | {setting[2]: setting[4]}
+        elif job := _JOB.fullmatch(line.lstrip()):
+            yield _job(number, " ".join(job[1].split()), job[2], variables)
+        else:
+            yield LeftOut(number, "expected NAME=value, or five time fields and a command.")
+
+
+def _job(number: int, schedule: str, text: str, variables: dict[str, str]) -> Job | LeftOut:
+    command, stdin = _split_at_percent(text)
+    if MARK in text or _STARTS_OCARINA.search(command):
+        return LeftOut(number, "it starts Ocarina, and belongs in the crontab.", is_fault=False)
+    if schedule.lower() == "@reboot":
+        return LeftOut(number, "@reboot names no time. Keep it in the crontab.", is_fault=False)
+    if not re.match(r"[\d*@]", schedule):
+        return LeftOut(number, "it starts with no minute. If it is a remark, start it with #.")
+    try:
+        parse_options({"schedule": schedule, "timezone": variables.get("CRON_TZ") or None})
+    except OptionError as error:
+        return LeftOut(number, str(error).replace("option 'timezone'", "CRON_TZ"))
+    if not command.strip():
+        return LeftOut(number, "it has no command before its %. For a percent sign, write \\%.")
+    if command.split()[0] in ("root", "*", "?"):
+        return LeftOut(
+            number,
+            f"its sixth field is {command.split()[0]!r}, where a user's crontab has the command. "
+            "Remove the field for the user or the seconds.",
+        )
+    return Job(number, schedule, command, stdin, variables)
+
+
+def _split_at_percent(text: str) -> tuple[str, str | None]:
+    """The first bare % ends the command. The rest is its input, with each further % a newline."""
+    parts = [""]
+    for piece in re.findall(r"\\.?|%|[^\\%]+", text):
+        if piece == "%":
+            parts.append("")
+        elif piece == "\\%" or (piece == "\\\\" and len(parts) == 1):
+            parts[-1] += piece[1]
+        else:
+            parts[-1] += piece
+    command, *lines = parts
+    if not lines:
+        return command, None
+    stdin = "\n".join(lines)
+    return command, stdin if not stdin or stdin.endswith("\n") else f"{stdin}\n"
