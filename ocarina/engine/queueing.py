@@ -89,8 +89,12 @@ def _queue(
             return False
         for run in queue.waiting(chord.name):
             if run.origin == "schedule" and run.attempt == 1 and run.due < times[-1].at:
-                queue.merge(run, times[-1], tick, now)
-                return True
+                later = session.ledger.history.by_timing_since(chord.name, run.due + 1)
+                if not any(row.due < times[0].at for row in later):
+                    queue.merge(run, times[-1], tick, now)
+                    return True
+                # One row cannot stand for both, as the times between have rows of their own.
+                queue.pass_over(run, "missed", "It was still waiting when it was due again.", now)
     _add(session, chord, origin, times, now, tick)
     return True
 

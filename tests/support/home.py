@@ -7,10 +7,13 @@ import sqlite3
 import subprocess
 import sys
 import textwrap
-import time
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+
+import psutil
+
+from tests.support.http import eventually
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -33,18 +36,10 @@ def instant(text):
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def wait_for(condition, seconds=30):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return value
+wait_for = eventually
 
 
 def is_running(pid):
-    import psutil
-
     try:
         return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
@@ -95,8 +90,11 @@ class Home:
         )
         (self.path / "config" / "main.ini").write_text(text, encoding="utf-8")
 
-    def start(self, *arguments, at=None, variables=None, **options):
-        """Starts Ocarina, with its clock at `at` (ISO text or Unix seconds) if that is given."""
+    def start(self, *arguments, at=None, variables=None, prelude="", **options):
+        """Starts Ocarina, with its clock at `at` (ISO text or Unix seconds) if that is given.
+
+        `prelude` is Python that runs first, to shorten a wait or to plant a fault.
+        """
         clock = "" if at is None else str(instant(at) if isinstance(at, str) else at)
         streams = {
             "stdin": subprocess.DEVNULL,
@@ -104,7 +102,7 @@ class Home:
             "stderr": subprocess.PIPE,
         }
         process = subprocess.Popen(
-            [sys.executable, "-c", START, clock, *map(str, arguments)],
+            [sys.executable, "-c", prelude + START, clock, *map(str, arguments)],
             env=self.variables | (variables or {}),
             **{"cwd": CHECKOUT, "encoding": "utf-8", "errors": "replace", **streams, **options},
         )
