@@ -8,6 +8,7 @@ from itertools import chain
 
 from ocarina import notify
 from ocarina.engine.session import Session
+from ocarina.ledger.outbox import NOT_KEPT
 from ocarina.model.errors import OcarinaError
 from ocarina.model.message import Message
 from ocarina.model.run import Run
@@ -26,13 +27,16 @@ def post(
     if session.rehearsal:
         session.console.show(f"[rehearsal, not sent] {notify.describe(message)}\n")
         return
-    session.ledger.outbox.add(
-        message,
-        session.mask.text(notify.describe(message), _SUMMARY_LIMIT),
-        run=run,
-        fingerprint=fingerprint,
-        alert_text=alert_text,
-    )
+    outbox = session.ledger.outbox
+    chord = session.chords.get(run.chord) if run else None
+    if chord and not chord.options.stores_details:
+        outbox.forget_alerts()  # If this message is lost, an alert will quote it.
+        summary = NOT_KEPT
+    elif alert_text and outbox.forgets_alerts():
+        summary = NOT_KEPT
+    else:
+        summary = session.mask.text(notify.describe(message), _SUMMARY_LIMIT)
+    outbox.add(message, summary, run=run, fingerprint=fingerprint, alert_text=alert_text)
 
 
 class RunPost:

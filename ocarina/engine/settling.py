@@ -6,11 +6,13 @@ from ocarina.engine.followers import cue_children
 from ocarina.engine.postponing import after_failure
 from ocarina.engine.session import Session
 from ocarina.engine.troubles import note_trouble
+from ocarina.ledger.incidents import Notice
 from ocarina.model.chord import Chord
 from ocarina.model.options import Options
 from ocarina.model.run import Ending, Outcome, Run, RunError
 
 STAYS_FOR_RETRY = 120
+_OUTPUT_IN_ALERT = 2000
 STOPPED = RunError("interrupted", "It was stopped on request.")
 
 
@@ -33,7 +35,7 @@ def settle(session: Session, chord: Chord, run: Run, ending: Ending, tick: str |
             delay = retry_delay(options, run.attempt)
             ledger.queue.add_retry(run, now, delay, tick if delay <= STAYS_FOR_RETRY else None)
         else:
-            _update_standing(session, chord, run, now)
+            _update_standing(session, chord, run, ending, now)
             cue_children(session, run, stored.result, tick)
             _call_webhooks(session, chord, run, ending)
         ledger.history.trim(chord.name)
@@ -50,7 +52,7 @@ def _without_details(ending: Ending) -> Ending:
     return Ending(error, duration=ending.duration)
 
 
-def _update_standing(session: Session, chord: Chord, run: Run, now: float) -> None:
+def _update_standing(session: Session, chord: Chord, run: Run, ending: Ending, now: float) -> None:
     ledger = session.ledger
     standing = ledger.standings.get(chord.name)._replace(job_name=chord.job_name)
     if run.outcome == "success":
@@ -66,9 +68,23 @@ def _update_standing(session: Session, chord: Chord, run: Run, now: float) -> No
         )
         standing = after_failure(session, chord, standing, now)
         # Whoever stopped it knows.
-        if (run.error_kind, run.error_message) != STOPPED[:2]:
+        if ending.error != STOPPED:
             note_trouble(session, chord, run.id)
+            if not chord.options.stores_details:
+                _add_details_to_alert(session, chord, ending, now)
     ledger.standings.save(standing)
+
+
+def _add_details_to_alert(session: Session, chord: Chord, ending: Ending, now: float) -> None:
+    """An alert is worded from the run's row, so what the row lacks goes with it as a notice."""
+    from ocarina.engine.alerts import review
+
+    ledger = session.ledger
+    if ending.error and review(ledger.incidents.get(chord.name), now)[0]:
+        body = f"{ending.error.message}\n\n{ending.output[-_OUTPUT_IN_ALERT:]}".strip()
+        key = f"details {chord.name} {ledger.meta.day}"
+        ledger.outbox.forget_alerts()
+        ledger.incidents.notify_once(Notice(key, f"Why {chord.name} failed", body))
 
 
 def _call_webhooks(session: Session, chord: Chord, run: Run, ending: Ending) -> None:
@@ -77,3 +93,7 @@ def _call_webhooks(session: Session, chord: Chord, run: Run, ending: Ending) -> 
         from ocarina.engine.webhooks import post_webhooks
 
         post_webhooks(session, run, ending, urls)
+    if chord.options.events_url:
+        from ocarina.engine.webhooks import post_event
+
+        post_event(session, chord, run, ending, chord.options.events_url)

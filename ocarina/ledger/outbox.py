@@ -11,8 +11,12 @@ from ocarina.model.run import Run
 State = Literal["waiting", "sent", "refused", "expired"]
 
 RETRY_DAYS = 3
+NOT_KEPT = "(not kept)"
+"""The summary of a message that is erased once its fate is known, whatever that is."""
 _ENDED_KEPT = 20_000
 _WAITING = "state = 'waiting'"
+# Some builds of SQLite would leave erased text in the file's free pages.
+_OVERWRITE = "PRAGMA secure_delete = ON"
 
 
 class Queued(NamedTuple):
@@ -54,7 +58,8 @@ class Outbox(Table):
             "INSERT INTO messages (channel, destination, payload, summary, chord, run, "
             "series, created, fingerprint, is_alert, fallback, day) "
             f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, {TODAY}) "
-            "ON CONFLICT DO UPDATE SET state = 'waiting', run = excluded.run, day = excluded.day "
+            "ON CONFLICT DO UPDATE SET state = 'waiting', run = excluded.run, day = excluded.day, "
+            "payload = excluded.payload "
             "WHERE state IN ('refused', 'expired') AND run != excluded.run",
             (*content, *source, message.created, fingerprint, bool(alert_text), alert_text),
         )
@@ -79,11 +84,25 @@ class Outbox(Table):
 
     def record(self, outcomes: Iterable[tuple[int, State, str | None]]) -> None:
         """Each outcome is a message's id, its new state, and what went wrong."""
+        self._db.execute(_OVERWRITE)
         self._db.executemany(
             "UPDATE messages SET state = ?2, error = ?3, tries = tries + 1, "
-            "payload = CASE ?2 WHEN 'sent' THEN NULL ELSE payload END WHERE id = ?1",
+            f"payload = CASE WHEN ?2 = 'sent' OR (?2 != 'waiting' AND summary = '{NOT_KEPT}') "
+            "THEN NULL ELSE payload END WHERE id = ?1",
             outcomes,
         )
+
+    def forget_alerts(self) -> None:
+        """For as long as one may quote text that is not to be stored."""
+        self._db.execute(_OVERWRITE)
+        self._db.execute(
+            f"INSERT OR REPLACE INTO meta VALUES ('forgets alerts until', {TODAY} + ?)",
+            (3 * RETRY_DAYS,),
+        )
+
+    def forgets_alerts(self) -> bool:
+        query = f"SELECT value >= {TODAY} FROM meta WHERE key = 'forgets alerts until'"
+        return bool(self._value(query))
 
     def last_id(self) -> int:
         return int(self._value("SELECT max(id) FROM messages") or 0)

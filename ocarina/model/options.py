@@ -21,6 +21,16 @@ class FromVariable(NamedTuple):
     variable: str
 
 
+class Events(NamedTuple):
+    """How `job_failed` and `job_succeeded` are posted to `events_url`."""
+
+    on_success: bool = False
+    token_variable: str | None = None
+    timeout: float = 10
+    silence: float = 0
+    """Seconds after a failure's event in which no other is sent, unless a success comes between."""
+
+
 class Options(NamedTuple):
     schedule: Schedule | None = None
     timezone: str | None = None
@@ -45,6 +55,8 @@ class Options(NamedTuple):
     stores_details: bool = True
     fails_if_refused: bool = False
     """Whether the run lasts until its messages have been tried, and fails if one is refused."""
+    events_url: str | None = None
+    events: Events = Events()
 
 
 class OptionError(ValueError):
@@ -129,7 +141,7 @@ def resolve_options(
     declared: Mapping[str, Any], variables: Callable[[], Mapping[str, str]]
 ) -> Options:
     fields = dict(declared)
-    for value in declared.values():
+    for field, value in declared.items():
         if isinstance(value, FromVariable):
             if value.variable not in variables():
                 raise OptionError(
@@ -137,5 +149,5 @@ def resolve_options(
                     f"option {value.key!r} needs the variable {value.variable}, which is not set. "
                     "Set it in chords/.env, or under [environment] in config/main.ini.",
                 )
-            fields |= parse_options({value.key: variables()[value.variable]})
+            (fields[field],) = parse_options({value.key: variables()[value.variable]}).values()
     return Options(**fields)

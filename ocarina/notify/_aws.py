@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ocarina.model.aws_client import aws_client
 from ocarina.model.message import Message
 from ocarina.model.settings import Settings
 from ocarina.notify._attempt import Attempt, DeliveryError
@@ -110,37 +111,9 @@ class AwsChannel(Channel):
 def _client(service: str, destination: str, settings: Settings, attempt: Attempt) -> Any:
     import re
 
-    import boto3
-    import botocore.session
-    from botocore.config import Config
-
-    # boto3 reads the process's environment by itself, but knows nothing of `[environment]`.
-    def variable(*names: str) -> str | None:
-        return next(filter(None, map(settings.own_variables.get, names)), None)
-
-    core = botocore.session.Session(profile=variable("AWS_PROFILE"))
-    if file := variable("AWS_CREDENTIALS_TARGET", "AWS_SHARED_CREDENTIALS_FILE"):
-        core.set_config_variable("credentials_file", settings.path(file))
     named = re.match(r"arn:[\w-]+:\w+:([\w-]+):|https://sqs\.([\w-]+)\.amazonaws\.", destination)
-    region = named and (named[1] or named[2])
-    client = boto3.Session(
-        aws_access_key_id=variable("AWS_ACCESS_KEY", "AWS_ACCESS_KEY_ID"),
-        aws_secret_access_key=variable("AWS_SECRET_KEY", "AWS_SECRET_ACCESS_KEY"),
-        aws_session_token=None if variable("AWS_ACCESS_KEY") else variable("AWS_SESSION_TOKEN"),
-        botocore_session=core,
-    ).client(
-        service,
-        region_name=region
-        or settings.get("aws", "region")
-        or variable("AWS_REGION", "AWS_DEFAULT_REGION"),
-        endpoint_url=settings.get("aws", "endpoint") or variable("AWS_ENDPOINT_URL"),
-        verify=variable("AWS_CA_BUNDLE", "SSL_CERT_FILE"),
-        config=Config(
-            connect_timeout=attempt.remaining(),
-            read_timeout=attempt.remaining(),
-            retries={"total_max_attempts": 1},  # The outbox retries.
-        ),
-    )
+    region = (named[1] or named[2]) if named else None
+    client = aws_client(service, settings, attempt.remaining(), region)
 
     def stop_when_late(**_event: Any) -> None:
         attempt.remaining()
