@@ -1,6 +1,7 @@
 """One tick's decisions: from the marks and the clock to rows in the queue."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -78,8 +79,7 @@ class Tick:
 
     def mark_new_questions(self) -> None:
         """So that a new chord's first time is not lost if this tick dies before the answer."""
-        new = (chord for chord, _ in self.questions if chord.name not in self._marks)
-        self.session.ledger.marks.move(map(self._first_mark, new))
+        self._move_marks((chord, None) for chord, _ in self.questions)
 
     def record(self, findings: list[tuple[Chord, Finding]]) -> None:
         """Queues what is due and moves the marks, in one transaction."""
@@ -92,7 +92,7 @@ class Tick:
                 if isinstance(finding, Verdict) and (finding.due or finding.unknown)
             ]
             if self.hour_ending is None:
-                ledger.marks.move(self._moves(findings))
+                self._move_marks(findings)
             for chord, finding in findings:
                 if isinstance(finding, Ending):
                     note_fault(session, chord, finding, self.now)
@@ -118,16 +118,16 @@ class Tick:
             unknown=[moment for moment in verdict.unknown if moment.at > decided],
         )
 
-    def _moves(
-        self, findings: list[tuple[Chord, Finding]]
-    ) -> Iterable[tuple[str, int, int | None, int | None]]:
+    def _move_marks(self, findings: Iterable[tuple[Chord, Finding | None]]) -> None:
+        """A chord with no verdict keeps its mark, or if it is new, gets its first."""
+        moves: defaultdict[tuple[StoredMark, StoredMark | None], list[str]] = defaultdict(list)
         for chord, finding in findings:
             seen = self._marks.get(chord.name)
             if isinstance(finding, Verdict):
-                at, wall = finding.until
-                yield chord.name, at, None if chord.fault else wall, seen and seen[0]
+                # A broken chord's zone is not known, so neither is its local time.
+                mark = (finding.until.at, None) if chord.fault else finding.until
+                moves[mark, seen].append(chord.name)
             elif seen is None:
-                yield self._first_mark(chord)
-
-    def _first_mark(self, chord: Chord) -> tuple[str, int, None, None]:
-        return chord.name, self._windows.start_of_new(chord), None, None
+                moves[(self._windows.start_of_new(chord), None), None].append(chord.name)
+        for (mark, seen), names in moves.items():
+            self.session.ledger.marks.move(names, mark, seen and seen[0])

@@ -1,6 +1,7 @@
 """How far each chord has been decided."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Sequence
 
 from ocarina.ledger.table import Table
 
@@ -10,21 +11,22 @@ StoredMark = tuple[int, int | None]
 
 class Marks(Table):
     def all(self) -> dict[str, StoredMark]:
-        return {row[0]: row[1:] for row in self._db.execute("SELECT chord, at, wall FROM marks")}
+        marks: dict[str, StoredMark] = {}
+        query = "SELECT at, wall, json_group_array(chord) FROM marks GROUP BY at, wall"
+        for at, wall, chords in self._db.execute(query):  # Most share one.
+            marks.update(dict.fromkeys(json.loads(chords), (at, wall)))
+        return marks
 
     def at(self, chord: str) -> int | None:
         at: int | None = self._value("SELECT at FROM marks WHERE chord = ?", chord)
         return at
 
-    def move(self, moves: Iterable[tuple[str, int, int | None, int | None]]) -> None:
-        """Each move is a chord, its new mark, and the instant that it is moved from.
-
-        A mark goes back only from where the mover saw it, so a slow tick undoes no later one.
-        """
-        self._db.executemany(
-            "INSERT INTO marks (chord, at, wall) VALUES (?1, ?2, ?3) "
+    def move(self, chords: Sequence[str], mark: StoredMark, seen_at: int | None) -> None:
+        """A mark goes back only from where the mover saw it, so a slow tick undoes no later one."""
+        self._db.execute(
+            "INSERT INTO marks (chord, at, wall) SELECT value, ?2, ?3 FROM json_each(?1) WHERE true "
             "ON CONFLICT DO UPDATE SET at = ?2, wall = ?3 WHERE at < ?2 OR at = ?4",
-            moves,
+            (json.dumps(chords), *mark, seen_at),
         )
 
     def last_wall(self, chord: str) -> int | None:
