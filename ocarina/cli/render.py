@@ -10,12 +10,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, tzinfo
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from ocarina.timing.durations import format_duration
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.segment import Segment
     from rich.text import Text
 
 STYLES = {
@@ -27,6 +29,8 @@ STYLES = {
 }
 """The style of each state of a chord and outcome of a run."""
 
+_NARROW = 72
+_LONGEST_NOTE = 220
 _MOST_ROWS_LAID_OUT = 1000
 """rich takes seconds over more, so longer tables are plain."""
 # Controls, line separators, the marks that reorder text, and bytes that were not UTF-8.
@@ -47,6 +51,17 @@ def clean(text: str, *, keep: str = "") -> str:
     return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
+def without_colour(output: str) -> str:
+    """A program's output without the codes that coloured it, and with plain line ends."""
+    return re.sub(r"\x1b\[[0-9;]*[mK]", "", output).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def first_line(text: str) -> str:
+    """Short enough to stand beside a row."""
+    line = text.strip().partition("\n")[0]
+    return line if len(line) <= _LONGEST_NOTE else f"{line[:_LONGEST_NOTE]}..."
+
+
 def state(word: str) -> Styled:
     """A state or an outcome, in its colour."""
     return Styled(word, STYLES.get(word, ""))
@@ -60,6 +75,8 @@ def local_time(at: float, zone: tzinfo) -> str:
 def relative_time(at: float, now: float) -> str:
     """Such as "in 3h 20m" or "5m ago"."""
     seconds = round(abs(at - now))
+    if not seconds:
+        return "now"
     length = format_duration(seconds if seconds < 60 else round(seconds / 60) * 60)
     return f"in {length}" if at > now else f"{length} ago"
 
@@ -75,28 +92,65 @@ def say(*parts: Cell, stderr: bool = False) -> None:
         _write(stream, _plain(pieces, keep="\n\t"))
 
 
+def explain(*parts: Cell, stderr: bool = False) -> None:
+    """As `say`, but for prose: on a terminal, lines break between words."""
+    stream = sys.stderr if stderr else sys.stdout
+    if _is_terminal(stream):
+        text = _text([piece for part in parts for piece in _pieces(part)], keep="\n\t")
+        _console(stream).print(text)
+    else:
+        say(*parts, stderr=stderr)
+
+
 def warn(text: str, *, stderr: bool = True) -> None:
-    say(Styled("Warning: ", "bold yellow"), text, stderr=stderr)
+    """Its first line is prose. Further ones, such as a command to copy, are not broken."""
+    first, _, rest = text.partition("\n")
+    explain(Styled("Warning: ", "bold yellow"), first, stderr=stderr)
+    if rest:
+        say(rest, stderr=stderr)
 
 
 def table(
-    headers: Sequence[str], rows: Iterable[Sequence[Cell]], *, wrap: Collection[str] = ()
+    headers: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    *,
+    wrap: Collection[str] = (),
+    notes: Sequence[str] = (),
 ) -> None:
-    """On a narrow terminal the columns named in `wrap` give way; by default, any may."""
+    """On a narrow terminal the columns named in `wrap` give way; by default, any may.
+
+    A row's note stands under it on a terminal, and at its end in a pipe.
+    """
     rows = list(rows)
     if not _is_terminal(sys.stdout) or len(rows) > _MOST_ROWS_LAID_OUT:
+        if any(notes):
+            headers = [*headers, "note"]
+            rows = [[*row, note] for row, note in zip(rows, notes, strict=True)]
         _plain_table(headers, rows)
         return
+    from rich.padding import Padding
+    from rich.segment import SegmentLines
+    from rich.style import Style
     from rich.table import Table
 
+    console = _console(sys.stdout)
     laid_out = Table(box=None, pad_edge=False, header_style="bold")
     for header in headers:
-        laid_out.add_column(
-            header.upper(), overflow="fold", no_wrap=bool(wrap and header not in wrap)
-        )
-    for row in rows:
-        laid_out.add_row(*map(_text, row))
-    _console(sys.stdout).print(laid_out)
+        is_rigid = bool(wrap) and header not in wrap and console.width >= _NARROW
+        laid_out.add_column(header.upper(), overflow="fold", no_wrap=is_rigid)
+    for index, row in enumerate(rows):
+        laid_out.add_row(*map(_text, row), style=Style(meta={"row": index}))
+    # rich has no cell that spans columns, so the notes go in between the lines that it lays out.
+    lines = console.render_lines(laid_out, pad=False, new_lines=True)
+    for place, its_lines in groupby(lines, _row_of):
+        console.print(SegmentLines(its_lines), end="")
+        if notes and place is not None and notes[place]:
+            console.print(Padding(_text(Styled(notes[place], "dim")), (0, 0, 0, 2), expand=False))
+
+
+def _row_of(line: "list[Segment]") -> int | None:
+    style = line[0].style
+    return style.meta.get("row") if style else None
 
 
 def side_by_side(blocks: Sequence[Sequence[Cell]]) -> None:

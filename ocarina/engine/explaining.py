@@ -5,9 +5,7 @@ import warnings
 from datetime import date, timedelta
 
 from ocarina.engine.session import Session
-from ocarina.kinds import Source
 from ocarina.model.chord import Chord
-from ocarina.model.errors import ChordError
 from ocarina.model.rules import load_rule
 from ocarina.runtime.core.now import BankDays, BankYear, Now
 from ocarina.timing.describe import describe
@@ -20,7 +18,7 @@ _ENDINGS = {"success": "succeeds", "failure": "fails", "done": "ends"}
 
 
 def rule_in_words(chord: Chord) -> str:
-    """Such as "every weekday at 17:30 (Asia/Tokyo)" or "when now.hour == 9, once a month"."""
+    """Such as "every weekday at 17:30, Asia/Tokyo time" or "when now.hour == 9, once a month"."""
     options, ways = chord.options, []
     if chord.schedule:
         parts = [describe(options.schedule)] if options.schedule else []
@@ -28,7 +26,9 @@ def rule_in_words(chord: Chord) -> str:
             parts.append(f"when {_condition(chord) or 'shouldRun says so'}")
         if options.once_per:
             parts.append(f"once a {options.once_per}")
-        ways.append(", ".join(parts) + (f" ({options.timezone})" if options.timezone else ""))
+        if options.timezone and "timezone" in chord.declared:
+            parts.append(f"{options.timezone} time")
+        ways.append(", ".join(parts))
     if options.after:
         parents = (f"{parent.name} {_ENDINGS[parent.on]}" for parent in options.after)
         ways.append(f"after {' and '.join(parents)}")
@@ -90,9 +90,9 @@ def _condition(chord: Chord) -> str | None:
     if chord.rule is None:
         return None
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(Source(chord.path, chord.name).content())
-    except (OSError, SyntaxError, ValueError, ChordError):
+        with open(chord.path, "rb") as file, warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(file.read())
+    except (OSError, SyntaxError, ValueError):
         return None  # It has changed since it was discovered.
     for statement in tree.body:
         match statement:

@@ -47,7 +47,7 @@ class _Terms(NamedTuple):
     """What narrows a chord's due times."""
 
     start: int
-    count: int | None
+    wanted: int | None
     postponed_until: float
     once_per: str | None
     last_wall: int | None
@@ -67,7 +67,7 @@ class _Search:
 
     @property
     def is_over(self) -> bool:
-        return bool(self.fault or self.gave_up_at) or len(self.found) == self._terms.count
+        return bool(self.fault or self.gave_up_at) or len(self.found) == self._terms.wanted
 
     def consider(self, times: Sequence[Moment], should_run: Answer) -> None:
         start, count, postponed_until, once_per, _ = self._terms

@@ -30,6 +30,13 @@ class Meta(Table):
         """That chord's mark, now at `at`, is dropped after an hour unless a tick has moved it."""
         self.set(f"{_LENT}{chord}", at)
 
+    def lent_mark(self, chord: str) -> int | None:
+        at: int | None = self.get(f"{_LENT}{chord}")
+        return at
+
+    def keep_mark(self, chord: str) -> None:
+        self._db.execute("DELETE FROM meta WHERE key = ?", (f"{_LENT}{chord}",))
+
     def note_tick(self, now: float) -> bool:
         """Returns whether this is the first tick of a day, however far the clock has jumped."""
         last = self.last_tick
@@ -45,4 +52,4 @@ class Meta(Table):
         for key, at in self._db.execute(f"SELECT key, value {lent}", (before,)).fetchall():
             chord = key.removeprefix(_LENT)
             self._db.execute("DELETE FROM marks WHERE chord = ? AND at = ?", (chord, at))
-            self._db.execute("DELETE FROM meta WHERE key = ?", (key,))
+            self.keep_mark(chord)
