@@ -120,7 +120,7 @@ def _copy_mark(session: Session, source: str, target: str) -> None:
     """Only forwards, so that no time which either name has decided is decided again."""
     marks = session.ledger.marks
     if mark := marks.all().get(source):
-        marks.move([(target, *mark, None)])
+        marks.move([target], mark, None)
         walls = [wall for wall in map(marks.last_wall, (source, target)) if wall is not None]
         if walls:
             marks.set_last_wall(target, max(walls))
@@ -167,5 +167,5 @@ def _move_rows(session: Session, old: str, new: str) -> None:
     ledger.meta.keep_mark(new)
     # A tick that found the old file a moment ago must not take it for a new chord, and run it.
     decided = int(time.time()) + _STALE_TICK_MARGIN
-    ledger.marks.move([(old, decided, None, None)])
+    ledger.marks.move([old], (decided, None), None)
     ledger.meta.lend_mark(old, decided)
