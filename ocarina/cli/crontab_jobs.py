@@ -71,16 +71,9 @@ def _job(number: int, schedule: str, text: str, variables: dict[str, str]) -> Jo
 
 def _split_at_percent(text: str) -> tuple[str, str | None]:
     """The first bare % ends the command. The rest is its input, with each further % a newline."""
-    parts = [""]
-    for piece in re.findall(r"\\.?|%|[^\\%]+", text):
-        if piece == "%":
-            parts.append("")
-        elif piece == "\\%" or (piece == "\\\\" and len(parts) == 1):
-            parts[-1] += piece[1]
-        else:
-            parts[-1] += piece
-    command, *lines = parts
-    if not lines:
+    end = next((found for found in re.finditer(r"\\.|%", text) if found[0] == "%"), None)
+    command = re.sub(r"\\([\\%])", r"\1", text[: end.start()] if end else text)
+    if not end:
         return command, None
-    stdin = "\n".join(lines)
+    stdin = re.sub(r"(?<!\\)%", "\n", text[end.end() :]).replace(r"\%", "%")
     return command, stdin if not stdin or stdin.endswith("\n") else f"{stdin}\n"

@@ -73,7 +73,7 @@ def _import(session: Session, jobs: list[Job]) -> list[Report]:
     namesakes: Counter[str] = Counter()
     reports, scripts = [], {}
     for job in jobs:
-        line = _digest([job.schedule.split(), job.command, job.stdin])
+        line = _digest([job.schedule, job.command.rstrip(), job.stdin])
         repeats[line] += 1
         origin, variables = f"{line}-{repeats[line]}", _digest(job.variables)
         if origin in earlier:
@@ -91,7 +91,7 @@ def _import(session: Session, jobs: list[Job]) -> list[Report]:
     for name, script in scripts.items():
         # Only for the owner, as a crontab is: its variables may be secrets.
         path = os.path.join(session.settings.chords, f"{name}.sh")
-        replace_file(path, os.fsencode(script), mode=0o700)
+        replace_file(path, script.encode(errors="surrogateescape"), mode=0o700)
     return reports
 
 

@@ -117,8 +117,15 @@ def environment_owners(chords: Iterable[Chord]) -> set[str]:
         if needs := needs_of(chord):
             owners.add(needs.owner)
         if chord.fault:
-            owners.add(chord.name)  # What it needs may be unknown until it is mended.
+            owners.update(_possible_owners(chord))
     return owners
+
+
+def _possible_owners(broken: Chord) -> list[str]:
+    """Its own name, and its file's: the jobs of one file may share an environment."""
+    parts = broken.path.split("/")
+    paths = ("/".join(parts[start:]) for start in range(1, len(parts)))
+    return [broken.name, f"{broken.name}{os.path.splitext(broken.path)[1]}", *paths]
 
 
 def _optional(chord: Chord, function: str) -> Any:

@@ -57,6 +57,7 @@ def test_a_line_becomes_a_paused_chord_that_runs_on_its_schedule_once_resumed(ho
     [
         ([r"@daily echo 100\%"], "100%\n"),
         ([r"@daily cat%one%it's 5\% \n"], "one\nit's 5% \\n\n"),
+        ([r"@daily cat%a\\%b"], "a\\%b\n"),
         (["@daily true; cat | cat # note%in"], "in\n"),
         ([r"@daily printf '\%s' 'a\\b\c'"], r"a\b\c"),
         (['A = " it\'s "', "B=$A/~ # x ", "C=''", '@daily echo "$A|$B|$C"'], " it's |$A/~ # x|\n"),
@@ -121,7 +122,7 @@ def test_importing_again_adds_only_new_lines_and_pauses_nothing_that_was_resumed
     assert [r["chord"] for r in bring(*lines)] == [f"crontab/backup-{n}" for n in (2, 3, 4)]
     (home.chords / "crontab/backup-2.sh").rename(home.chords / "moved.sh")
     bring.session().pauses().resume(["crontab/backup-3"], 5)
-    again = bring("PATH=/bin", "@hourly other", *lines)
+    again = bring("PATH=/bin", "@hourly other", *(f"{line} " for line in lines))
     assert [(r["outcome"], r["chord"]) for r in again] == [
         ("imported", "crontab/other"),
         ("present", "moved"),
@@ -150,6 +151,14 @@ def test_the_zone_is_cron_tz_or_else_the_machines_whatever_the_home_says(bring, 
     assert zones == ["America/Chicago", "Asia/Tokyo"]
     assert "MAILTO" in tokyo["note"]
     assert mars["note"].startswith("CRON_TZ")
+
+
+def test_the_command_line_reads_a_crontab_from_stdin(home):
+    process = home.start("new", "--from-crontab", "-", stdin=subprocess.PIPE)
+    stdout, stderr = process.communicate("@daily backup\nnonsense\n", timeout=60)
+    assert process.returncode == 1
+    assert "Line 1 is now crontab/backup." in stdout
+    assert "Line 2 was left out" in stderr
 
 
 def test_the_users_own_crontab_is_only_listed(home, bring, monkeypatch, capsys):

@@ -159,12 +159,32 @@ def test_a_dangling_link_is_a_fault_only_if_it_may_be_a_chord(home, caching_at_o
         assert faults == {"job": True, "was": True}
 
 
-def test_a_broken_chord_keeps_its_environment(home):
-    home.chord("needy", top='requirements = ["reed"]')
+JOBS = """
+requirements: [reed]
+jobs_register_module: mine
+jobs:
+  - {id: one, name: one, interval: {hours: 1}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "mistake"),
+    [
+        ("a/needy.py", 'requirements = ["reed"]\nchord = {}\ndef main(): pass', ("pass", "(")),
+        ("a/jobs.yaml", JOBS, ("hours", "ours")),
+        ("a/jobs.yaml", JOBS, ("}}", "")),
+    ],
+    ids=["python", "one job", "the whole file"],
+)
+def test_a_broken_chord_keeps_its_environment(home, name, text, mistake):
     home.chord("modest")
-    home.write("broken.py", "def shouldRun(")
     home.write("script.sh", HEAD)
-    assert environment_owners(chords_of(home).values()) == {"needy", "broken"}
+    home.write(name, text)
+    [owner] = environment_owners(chords_of(home).values())
+    home.write(name, text.replace(*mistake))
+    chords = chords_of(home).values()
+    assert any(chord.fault for chord in chords)
+    assert owner in environment_owners(chords)
 
 
 JOB_LIST = """
