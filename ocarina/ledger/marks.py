@@ -24,8 +24,8 @@ class Marks(Table):
     def move(self, chords: Sequence[str], mark: StoredMark, seen_at: int | None) -> None:
         """A mark goes back only from where the mover saw it, so a slow tick undoes no later one."""
         self._db.execute(
-            "INSERT INTO marks (chord, at, wall) SELECT value, ?2, ?3 FROM json_each(?1) WHERE true "
-            "ON CONFLICT DO UPDATE SET at = ?2, wall = ?3 WHERE at < ?2 OR at = ?4",
+            "INSERT INTO marks (chord, at, wall) SELECT value, ?2, ?3 FROM json_each(?1) "
+            "WHERE true ON CONFLICT DO UPDATE SET at = ?2, wall = ?3 WHERE at < ?2 OR at = ?4",
             (json.dumps(chords), *mark, seen_at),
         )
 

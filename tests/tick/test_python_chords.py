@@ -51,6 +51,18 @@ def test_it_ends_as_python_does(home):
     assert home.read("unflushed") == "kept"
 
 
+def test_a_chord_that_imports_nothing_still_has_its_files_flushed_and_objects_finalised(home):
+    top = """
+        class Guard:
+            def __del__(self):
+                print("finalised")
+        guard, left_open = Guard(), open("unflushed", "w")
+    """
+    home.chord("job", "left_open.write('kept'); print('no newline', end=' ')", top=top)
+    assert home.tick(AT).stdout == "no newline finalised\n"
+    assert home.read("unflushed") == "kept"
+
+
 def test_libraries_are_found_beside_it_and_by_dotted_path_and_never_stale(home):
     home.write("money/rates.py", "RATE = 1")
     library = home.write("shared/tax.py", "TAX = 1")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import gc
 import importlib
+import io
 import os
 import select
 import signal
@@ -21,6 +22,8 @@ from . import protocol, python_chord  # noqa: F401 (imported once here, not in e
 
 Order = dict[str, Any]
 
+_BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+
 
 def main() -> None:
     link = socket.socket(fileno=os.dup(0))
@@ -33,6 +36,7 @@ def main() -> None:
         os.dup2(nothing, descriptor)
     os.close(nothing)
     os.environ.clear()
+    compile("def f(): pass", "", "exec")  # The compiler sets itself up at its first use.
     gc.freeze()  # so that a child's collections do not copy our pages
     forked = _Parent(link).serve()
     if forked:
@@ -163,7 +167,25 @@ def _become(order: Order, outputs: list[int]) -> None:
     os.environ.update(order["variables"])
     time.tzset()
     _enter_environment(order["python"])
+    modules_before = len(sys.modules)
     importlib.import_module(argv[0]).main(argv[1:])
+    if len(sys.modules) == modules_before + 1:
+        _exit_early()
+
+
+def _exit_early() -> None:
+    """Ends a chord that imported nothing, and so has no threads or exit hooks to wait for.
+
+    Python's own exit takes the parent's modules apart as well, which copies all their pages
+    and takes longer than the rest of such a run.
+    """
+    for thing in (*gc.get_objects(), sys.__stdout__, sys.__stderr__):
+        if type(thing) in _BUFFERED_FILES:
+            with suppress(OSError, ValueError):
+                thing.flush()  # type: ignore[union-attr]
+    sys.modules.popitem()
+    gc.collect()
+    os._exit(0)
 
 
 def _announce(order: Order) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from . import _folder
@@ -34,7 +35,7 @@ def _join_run() -> None:
 
 
 if __name__ == "core":
-    # `import core.state` should work as `import core.report` does.
-    sys.modules.update({"core.state": state, "core.run": run})  # type: ignore[dict-item]
+    # With these stand-ins, `import core.state` succeeds and leaves the attribute as it is.
+    sys.modules.update({name: ModuleType(name) for name in ("core.state", "core.run")})
     if os.path.isdir(os.environ.get(_folder.VARIABLE, "")):
         _join_run()
