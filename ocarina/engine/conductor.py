@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ocarina.engine.asking import Asker, inquiry_for
 from ocarina.engine.dispatch import Dispatch
 from ocarina.engine.followers import upstream_for
-from ocarina.engine.playing import Playing
+from ocarina.engine.playing import Attempt, Playing
 from ocarina.engine.postponing import is_postponed
+from ocarina.engine.presence import new_tick_id
 from ocarina.engine.session import Session
 from ocarina.engine.settling import STAYS_FOR_RETRY, STOPPED, settle
 from ocarina.engine.takeover import recover_vanished
@@ -16,6 +18,10 @@ from ocarina.model.chord import Chord
 from ocarina.model.run import Run, RunError
 from ocarina.player.performance import Performance
 from ocarina.player.player import Player
+
+if TYPE_CHECKING:
+    from ocarina.engine.remote import Remote
+    from ocarina.engine.remote_run import RemoteRun
 
 _LOOK_EVERY = 0.25
 """Seconds between looks for new messages and requests to stop."""
@@ -33,12 +39,17 @@ class Conductor:
         self._ticks: dict[str, bool] = {}
         """Each tick in hand, and whether it waits for a turn that another tick is in the way of."""
         self._playing: dict[Performance, Playing] = {}
-        self._delivering: list[Playing] = []
+        self._remote: Remote | None = None
+        self._delivering: list[Attempt] = []
         """Those whose process has ended, but whose outcome hangs on their messages."""
-        self._accepting = True
+        self._accepting = self._is_new = True
         self._looked = self._recovered = self._alerted = time.monotonic()
         self.answers_first = True
         """Whether a tick plays only once its `shouldRun`s have answered, to keep name order."""
+        self.stays_for_workers: float = session.settings.get("workers", "wait", 10)
+        """Seconds that a tick stays for a remote run's result, before it leaves it to another."""
+        self.adopts: set[str] | None = None
+        """The chords whose remote runs it collects when others have left them. None is all."""
         self.on_settled: Callable[[Run], None] | None = None
 
     def add(self, tick: Tick) -> None:
@@ -49,20 +60,29 @@ class Conductor:
     def hold(self, tick: str, *, patient: bool = False) -> None:
         """Plays the rows that are queued for `tick`."""
         self._ticks[tick] = patient
+        if self._is_new:
+            # At once, or a run that a worker has finished would be taken for one that goes on.
+            self._is_new = False
+            if remote := self._adopt(tick):
+                self._on_sightings(remote.catch_up())
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._ticks or self._playing)
+        return bool(self._ticks or self._playing or self._delivering)
 
     def step(self, seconds: float) -> None:
         """Starts what can start, then waits that long at most for something to happen."""
         for tick in list(self._ticks):
             seconds = min(seconds, self._advance(tick))
+        if self._remote and self._on_sightings(self._remote.poll()):
+            seconds = 0
         if self._delivering:
             seconds = min(seconds, 0.02)
         if not self.is_busy and seconds == float("inf"):
             return
-        for performance in self.player.poll(min(seconds, _LOOK_EVERY) if self.is_busy else seconds):
+        if self.is_busy or (self._remote and self._remote.is_active):
+            seconds = min(seconds, _LOOK_EVERY)
+        for performance in self.player.poll(seconds):
             if not self._asker.take(performance):
                 self._on_ending(self._playing[performance])
         while self._delivering and not self._dispatch.is_delivering:
@@ -81,12 +101,21 @@ class Conductor:
                 self._session.ledger.queue.request_stop(playing.run)
             performance.stop(reason)
 
+    def stop_remote(self) -> None:
+        """`stop_all` leaves the runs that workers have, which need no tick to go on."""
+        if self._remote:
+            self._remote.stop(self._ticks)
+
     def close(self) -> None:
+        if self._remote:
+            self._remote.close()
         self.player.close()
 
     def _advance(self, tick: str) -> float:
         """Starts the tick's next runs. Returns the seconds until it may have more to start."""
         queue = self._session.ledger.queue
+        if self._accepting and self._session.remote_chords:
+            self._offer_ready(tick)
         if self.answers_first and self._asker.is_busy(tick, counting_installs=False):
             return _LOOK_EVERY
         going = sum(playing.run.tick == tick for playing in self._playing.values())
@@ -102,7 +131,7 @@ class Conductor:
             # Whoever plays the run that is in the way takes these when it ends.
             queue.release(tick, only_blocked=True)
         held, now = queue.held_by(tick), time.time()
-        if not (going or held or self._asker.is_busy(tick)):
+        if not (going or held or self._asker.is_busy(tick) or self._awaits_workers(tick)):
             del self._ticks[tick]
             return float("inf")
         return min((run.not_before - now for run in held if run.not_before > now), default=1)
@@ -114,19 +143,37 @@ class Conductor:
                 now = time.time()
                 if not (run := queue.next_ready(tick, now)):
                     return False
-                chord = session.chords.get(run.chord)
-                if chord is None:
-                    queue.hand_to(run, None)
+                if not (chord := self._admit(run, tick, now)):
                     continue
-                if reason := self._why_not(chord, run, now):
-                    queue.pass_over(run, "skipped", reason, now)
-                    continue
-                if chord.options.after and run.origin != "after" and run.attempt == 1:
-                    queue.set_upstream(run, upstream_for(session, chord))
                 run = queue.start(run, now)
-            self._play(chord, run)
+            self._play(chord, run, tick)
             return True
         return False
+
+    def _offer_ready(self, tick: str) -> None:
+        """Remote runs take none of the tick's places."""
+        ledger, names = self._session.ledger, self._session.remote_chords
+        if ledger.queue.ready_among(tick, time.time(), names):
+            with ledger.transaction():
+                for run in ledger.queue.ready_among(tick, time.time(), names):
+                    self._admit(run, tick, time.time())
+
+    def _admit(self, run: Run, tick: str, now: float) -> Chord | None:
+        """Returns its chord if it is to be played here and now, and else deals with the row."""
+        session, queue = self._session, self._session.ledger.queue
+        chord = session.chords.get(run.chord)
+        if chord is None:
+            queue.hand_to(run, None)
+            return None
+        if reason := self._why_not(chord, run, now):
+            queue.pass_over(run, "skipped", reason, now)
+            return None
+        if chord.options.after and run.origin != "after" and run.attempt == 1:
+            queue.set_upstream(run, upstream_for(session, chord))
+        if chord.options.worker and chord.name in session.remote_chords:
+            self._workers().offer(chord, run, tick)
+            return None
+        return chord
 
     def _why_not(self, chord: Chord, run: Run, now: float) -> str | None:
         if run.origin == "trigger":
@@ -139,15 +186,54 @@ class Conductor:
                 return "It is postponed, because it keeps failing."
         return None
 
-    def _play(self, chord: Chord, run: Run) -> None:
+    def _play(self, chord: Chord, run: Run, tick: str) -> None:
         self._session.console.debug(f"Running main method on {chord.name}")
-        if run.attempt == 1:
-            self._dispatch.ping(chord.options.heartbeat, "start", f"run {run.series}")
-        playing = Playing(self._session, chord, run)
+        playing = Playing(self._session, chord, run, tick)
+        self._on_start(playing)
         self._playing[playing.performance] = playing
         self.player.start(playing.performance)
 
-    def _on_ending(self, playing: Playing) -> None:
+    def _workers(self) -> "Remote":
+        if not self._remote:
+            from ocarina.engine.remote import Remote
+
+            self._remote = Remote(self._session, self.player.wake)
+        return self._remote
+
+    def _awaits_workers(self, tick: str) -> bool:
+        return bool(self._remote and self._remote.is_awaited(tick, self.stays_for_workers))
+
+    def _adopt(self, tick: str | None) -> "Remote | None":
+        """Takes over the remote runs that dead ticks left, if any is out."""
+        session, queue = self._session, self._session.ledger.queue
+        if not (self._accepting and session.connect and queue.has_offers()):
+            return None
+        heir = tick if tick and self.adopts is None else new_tick_id(session.settings)
+        self._workers().adopt(heir, self.adopts)
+        return self._remote
+
+    def _on_sightings(self, seen: "list[RemoteRun]") -> bool:
+        """Returns whether a run has come back, which may have left its tick more to start."""
+        back = [remote for remote in seen if remote.ending or remote.is_withdrawn]
+        for remote in seen:
+            if remote.take_start():
+                self._on_start(remote)
+            if not remote.ending and remote.collect_messages():
+                self._dispatch.deliver()
+        for remote in back:
+            if remote.ending:
+                self._on_ending(remote)
+            else:
+                self._ticks.setdefault(remote.tick, False)
+                remote.take_back()
+        return bool(back)
+
+    def _on_start(self, playing: Attempt) -> None:
+        if playing.run.attempt == 1:
+            url = playing.chord.options.heartbeat
+            self._dispatch.ping(url, "start", f"run {playing.run.series}")
+
+    def _on_ending(self, playing: Attempt) -> None:
         if playing.chord.options.fails_if_refused:
             playing.collect_messages()
             self._dispatch.deliver()
@@ -155,11 +241,12 @@ class Conductor:
         else:
             self._finish(playing)
 
-    def _finish(self, playing: Playing) -> None:
-        del self._playing[playing.performance]
-        session, chord, ending = self._session, playing.chord, playing.performance.ending
-        assert ending and playing.run.tick
-        tick = playing.run.tick
+    def _finish(self, playing: Attempt) -> None:
+        if isinstance(playing, Playing):
+            del self._playing[playing.performance]
+        session, chord, ending, tick = self._session, playing.chord, playing.ending, playing.tick
+        assert ending
+        self._ticks.setdefault(tick, False)
         if chord.options.fails_if_refused and (cause := session.ledger.outbox.refusal(playing.run)):
             refused = RunError("exception", f"A message was refused. {cause}")
             ending = ending._replace(error=ending.error or refused)
@@ -167,7 +254,7 @@ class Conductor:
             playing.collect_messages()
             run = settle(session, chord, playing.run, ending, tick)
             session.ledger.queue.adopt(tick, chord.name, time.time() + STAYS_FOR_RETRY)
-        playing.folder.remove()
+        playing.clear_away()
         playing.show_ending(run, ending)
         if run.outcome != "failed_retry":
             report = f"{ending.output}\n{ending.error.message if ending.error else ''}".strip()
@@ -189,9 +276,11 @@ class Conductor:
                     performance.stop(STOPPED)
                 if playing.collect_messages():
                     self._dispatch.deliver()
-        if now - self._recovered >= _RECOVER_EVERY and any(self._ticks.values()):
+        if now - self._recovered >= _RECOVER_EVERY:
             self._recovered = now
-            recover_vanished(self._session, None)
+            self._adopt(next(iter(self._ticks), None))
+            if any(self._ticks.values()):
+                recover_vanished(self._session, None)
         if now - self._alerted >= _ALERT_EVERY:
             self._alerted = now
             self._dispatch.alert()

@@ -18,12 +18,33 @@ from ocarina.model.chord import Chord
 from ocarina.model.run import Run, RunError
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STOPS_WITHIN = 12
 
 
-def play_to_the_end(session: Session, dispatch: Dispatch, tick: Tick) -> None:
+def play_to_the_end(
+    session: Session, dispatch: Dispatch, tick: Tick, decide: Callable[[], None] | None = None
+) -> None:
+    """`decide` is called once the workers' results are in, if the tick has yet to decide."""
     with closing(Conductor(session, dispatch)) as conductor:
+        if decide:
+            conductor.hold(tick.id)
+            decide()
         conductor.add(tick)
-        _conduct(conductor)
+        _conduct(session, conductor, attended=session.rehearsal)
+
+
+def attend_to_workers(session: Session) -> None:
+    """Passes requests to stop on to the workers, for the runs that no tick is looking after."""
+    queue = session.ledger.queue
+    if not (to_stop := queue.offers_to_stop()):
+        return
+    with dispatching(session) as dispatch:
+        with closing(Conductor(session, dispatch)) as conductor:
+            conductor.adopts = {run.chord for run, _ in queue.offers() if run.id in to_stop}
+            conductor.hold(new_tick_id(session.settings))
+            conductor.stop_starting()
+            _stop_remote(session, conductor)
+        report(session, dispatch)
 
 
 def run_now(session: Session, chord: Chord, given: Any = None, at: int | None = None) -> Run:
@@ -36,8 +57,9 @@ def run_now(session: Session, chord: Chord, given: Any = None, at: int | None = 
     moment = session.almanac.moment(chord, now if at is None else at)
     run = ledger.queue.add(chord.name, "trigger", moment, now, tick=tick, input=given)
     with dispatching(session) as dispatch, closing(Conductor(session, dispatch)) as conductor:
+        conductor.adopts = {chord.name, *_descendants(session, chord.name)}
         conductor.hold(tick, patient=True)
-        if _conduct(conductor):
+        if _conduct(session, conductor, attended=True):
             # Given up on, so it must not be played later behind its owner's back.
             with ledger.transaction():
                 for attempt in ledger.history.attempts(run):
@@ -47,9 +69,21 @@ def run_now(session: Session, chord: Chord, given: Any = None, at: int | None = 
     return ledger.history.attempts(run)[-1]
 
 
-def _conduct(conductor: Conductor) -> bool:
-    """Returns whether a signal cut it short."""
+def _descendants(session: Session, name: str) -> set[str]:
+    found: set[str] = set()
+    pending = [name]
+    while pending:
+        children = {child.name for child in session.children.get(pending.pop(), ())} - found
+        found |= children
+        pending += children
+    return found
+
+
+def _conduct(session: Session, conductor: Conductor, *, attended: bool) -> bool:
+    """Returns whether a signal cut it short. If `attended`, remote runs are seen to their end."""
     received: list[int] = []
+    if attended:
+        conductor.stays_for_workers = float("inf")
 
     def on_signal(number: int) -> None:
         received.append(number)
@@ -59,8 +93,20 @@ def _conduct(conductor: Conductor) -> bool:
         while conductor.is_busy:
             if received:
                 conductor.stop_all(_reason(received[0]))
+                if attended:
+                    attended = False
+                    _stop_remote(session, conductor)
+                conductor.stays_for_workers = 0
             conductor.step(float("inf"))
     return bool(received)
+
+
+def _stop_remote(session: Session, conductor: Conductor) -> None:
+    """The request stands in the ledger, so if no answer comes, the next tick passes it on."""
+    conductor.stop_remote()
+    deadline = time.monotonic() + _STOPS_WITHIN
+    while session.ledger.queue.offers_to_stop() and time.monotonic() < deadline:
+        conductor.step(0.1)
 
 
 def _reason(number: int) -> RunError:

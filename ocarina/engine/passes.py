@@ -22,16 +22,22 @@ def run_tick(
     chords = session.chords.values()
     tick = Tick(session, hour_ending)
     heartbeat = session.settings.get("alerts", "heartbeat") if hour_ending is None else None
-    with dispatching(session) as dispatch:
-        dispatch.ping(heartbeat, "start", f"tick {tick.id}")
+
+    def decide() -> None:
         decide_and_queue(tick, chords)
         if problems:
             note_own_problem(session, "Ocarina's set-up has a fault", "\n\n".join(problems))
         dispatch.deliver()
-        if tick.questions or session.ledger.queue.held_by(tick.id):
+
+    with dispatching(session) as dispatch:
+        dispatch.ping(heartbeat, "start", f"tick {tick.id}")
+        has_offers = session.ledger.queue.has_offers()
+        if not has_offers:
+            decide()
+        if has_offers or tick.questions or session.ledger.queue.held_by(tick.id):
             from ocarina.engine.foreground import play_to_the_end
 
-            play_to_the_end(session, dispatch, tick)
+            play_to_the_end(session, dispatch, tick, decide if has_offers else None)
         report(session, dispatch)
         unheard = dispatch.take_undelivered_alerts()
         dispatch.ping(heartbeat, "fail" if unheard else "success", f"tick {tick.id}", unheard)

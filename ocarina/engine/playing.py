@@ -1,6 +1,7 @@
-"""One run while it is played on this machine."""
+"""One run while it is played: what the conductor needs of any, and one on this machine."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -31,31 +32,31 @@ def run_request(session: Session, chord: Chord, run: Run) -> dict[str, Any]:
     )
 
 
-class Playing:
-    def __init__(self, session: Session, chord: Chord, run: Run) -> None:
+class Attempt(ABC):
+    def __init__(self, session: Session, chord: Chord, run: Run, tick: str) -> None:
         self.chord = chord
         self.run = run
-        self.folder = folder_of(session.settings, run)
+        self.tick = tick
+        """The one that gets its retry and its children."""
         self._session = session
-        self._input: Any = None
         self._lines = (
             MarkedLines(session.console, chord.name) if session.settings.parallel > 1 else None
         )
         self._print: Callable[[bytes], None] = (
             self._lines.add if self._lines else session.console.output
         )
-        self.performance = Performance(
-            self.folder,
-            self._next_command,
-            session.mask,
-            chord.options.timeout,
-            on_output=self._print if session.console.live else None,
-            on_setup=lambda what: session.console.progress(f"{chord.name}: {what}"),
-        )
 
+    @property
+    @abstractmethod
+    def ending(self) -> Ending | None: ...
+
+    @abstractmethod
     def collect_messages(self) -> bool:
         """Moves what the chord has reported into the outbox, and says whether there was any."""
-        return self.folder.has_messages() and self._post.add(self.folder.new_messages())
+
+    @abstractmethod
+    def clear_away(self) -> None:
+        """Call this once its ending is in the ledger."""
 
     def show_ending(self, run: Run, ending: Ending) -> None:
         console = self._session.console
@@ -74,6 +75,31 @@ class Playing:
         from ocarina.engine.posting import RunPost
 
         return RunPost(self._session, self.run)
+
+
+class Playing(Attempt):
+    def __init__(self, session: Session, chord: Chord, run: Run, tick: str) -> None:
+        super().__init__(session, chord, run, tick)
+        self.folder = folder_of(session.settings, run)
+        self._input: Any = None
+        self.performance = Performance(
+            self.folder,
+            self._next_command,
+            session.mask,
+            chord.options.timeout,
+            on_output=self._print if session.console.live else None,
+            on_setup=lambda what: session.console.progress(f"{chord.name}: {what}"),
+        )
+
+    @property
+    def ending(self) -> Ending | None:
+        return self.performance.ending
+
+    def collect_messages(self) -> bool:
+        return self.folder.has_messages() and self._post.add(self.folder.new_messages())
+
+    def clear_away(self) -> None:
+        self.folder.remove()
 
     def _next_command(self) -> Command:
         if not os.path.exists(self.folder.path):

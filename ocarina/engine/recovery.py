@@ -24,21 +24,22 @@ def recover(session: Session, tick: str | None) -> None:
         names = os.listdir(runs)
         ticks = {name.partition("-")[0] for name in names} | {run.tick for run in queue.running()}
         dead = {its for its in ticks if not is_alive(settings, its)}
+        remote = {run.id for run, _ in queue.offers()}
         for run in queue.running():
-            if run.tick in dead and not run.worker:
+            if run.tick in dead and run.id not in remote:
                 _recover_run(session, run, tick)
         in_use = {folder_of(settings, run).path for run in queue.running()}
         for name in names:
             folder = RunFolder(os.path.join(runs, name))
             if name.partition("-")[0] in dead and folder.path not in in_use:
-                _end_processes(folder)
+                end_processes(folder)
                 folder.remove()
 
 
 def _recover_run(session: Session, run: Run, tick: str | None) -> None:
     ledger = session.ledger
     folder = folder_of(session.settings, run)
-    was_alive = _end_processes(folder)
+    was_alive = end_processes(folder)
     was_stopped = run.id in ledger.queue.stops_requested()
     # After a power cut the folder may lack what was written to it, so it proves nothing.
     same_boot = time.time() - time.monotonic() < (run.started or 0)
@@ -57,7 +58,7 @@ def _recover_run(session: Session, run: Run, tick: str | None) -> None:
     session.console.progress(f"Found run {run.id} of {run.chord} left behind: {settled.outcome}")
 
 
-def _end_processes(folder: RunFolder) -> bool:
+def end_processes(folder: RunFolder) -> bool:
     """Returns whether its main process was still alive."""
     was_alive = False
     for _ in range(3):  # One that is only starting has not yet written its process id.

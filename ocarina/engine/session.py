@@ -4,7 +4,7 @@ import os
 import time
 from functools import cached_property
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ocarina.discovery import discover
 from ocarina.engine.almanac import Almanac
@@ -18,6 +18,9 @@ from ocarina.model.masking import Mask
 from ocarina.model.settings import Settings
 from ocarina.timing.moments import Moment
 
+if TYPE_CHECKING:
+    from ocarina.engine.link import Connect
+
 
 class Session:
     """For one thread. Whatever it reads is read when it is first needed."""
@@ -29,10 +32,13 @@ class Session:
         debug: bool = False,
         live: bool = False,
         rehearsal: bool = False,
+        connect: "Connect | None" = None,
     ) -> None:
         self.settings = settings
         self.rehearsal = rehearsal
         """Whether the ledger is a throwaway, and nothing is sent or saved."""
+        self.connect = connect
+        """The way to the workers. Without one, every chord is played on this machine."""
         self.mask = Mask(settings.secrets)
         self.console = Console(self.mask, debug=debug, live=live or rehearsal)
         self.almanac = Almanac(settings)
@@ -75,6 +81,12 @@ class Session:
         return children
 
     @cached_property
+    def remote_chords(self) -> list[str]:
+        """The names of those that workers play. A broken one fails here, without the trip."""
+        chords = self.chords.values() if self.connect else ()
+        return [chord.name for chord in chords if chord.options.worker and not chord.fault]
+
+    @cached_property
     def channels(self) -> dict[str, dict[str, Any]]:
         """What chords are told of each channel."""
         from ocarina.notify import channel_facts
@@ -110,7 +122,7 @@ class Session:
         self.mask = Mask(self.settings.secrets)
         self.console = Console(self.mask, debug=self.console.debugging, live=self.console.live)
         self.almanac = Almanac(self.settings)
-        for name in ("chords", "children", "channels"):
+        for name in ("chords", "children", "remote_chords", "channels"):
             vars(self).pop(name, None)
 
     def __enter__(self) -> Self:

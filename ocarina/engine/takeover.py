@@ -20,7 +20,7 @@ def recover_vanished(session: Session, tick: str | None) -> None:
     with suppress(FileNotFoundError):
         folders = os.listdir(os.path.join(settings.var, "runs"))
     ticks = {name.partition("-")[0] for name in folders}
-    ticks.update(run.tick or "" for run in session.ledger.queue.running())
+    ticks.update(run.tick or "" for run in session.ledger.queue.running() if not run.worker)
     if not session.rehearsal and not all(is_alive(settings, its) for its in ticks):
         from ocarina.engine.recovery import recover
 
@@ -30,10 +30,11 @@ def recover_vanished(session: Session, tick: str | None) -> None:
 def take_over_waiting(session: Session, tick: str, now: int) -> None:
     """Takes the rows that no live tick holds, or that one has held for too long."""
     queue = session.ledger.queue
+    offered = {run.id for run, _ in queue.offers()} if queue.has_offers() else ()
     for run in queue.waiting():
         is_held = is_alive(session.settings, run.tick)
         waited = now - max(run.queued, run.not_before)
-        if run.tick == tick or (is_held and waited < _KEPT_WAITING):
+        if run.tick == tick or run.id in offered or (is_held and waited < _KEPT_WAITING):
             continue
         chord = session.chords.get(run.chord)
         if waited > DAY and (chord is None or (_can_go_stale(run) and not chord.options.catch_up)):

@@ -1,18 +1,38 @@
 """Adding rows, and moving them from `waiting` through `running` to their outcome."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from ocarina.ledger.table import TODAY, Table, to_json
+from ocarina.ledger.table import TODAY, Table, from_json, to_json
 from ocarina.model.run import Ending, Origin, Outcome, Run
 from ocarina.timing.moments import Moment
 
 _WAITING = "outcome = 'waiting'"
-_CHORD_IS_RUNNING = (
-    "EXISTS (SELECT 1 FROM runs AS other WHERE other.chord = runs.chord "
-    "AND other.outcome = 'running')"
+_AT_HOME = f"{_WAITING} AND offer IS NULL"
+_OFFERED = "INDEXED BY runs_offered WHERE offer IS NOT NULL"
+_OTHER_ROW = "EXISTS (SELECT 1 FROM runs AS other WHERE other.chord = runs.chord AND other.{})"
+# A run on offer may begin at any moment.
+_CHORD_IS_RUNNING = "({} OR {})".format(
+    *map(_OTHER_ROW.format, ("outcome = 'running'", "offer IS NOT NULL"))
 )
 # A retry queued by a clock that has since been set back must not wait for it to return.
 _IS_READY = "(not_before <= ?2 OR queued > ?2 + 60)"
+
+
+class Offer(NamedTuple):
+    """How far a row has come on its way to a worker. It has one until its ending is in."""
+
+    ticket: str
+    queue: str
+    holder: str = ""
+    """A tick id of the process that looks after it."""
+    epoch: str | None = None
+    """The broker's, when the run was sent. None if it never has been."""
+    listeners: Sequence[str] = ()
+    """The workers that may have it."""
+    due: int = 0
+    """The time that its order was last written for."""
+    written: float = 0
 
 
 class Queue(Table):
@@ -79,7 +99,7 @@ class Queue(Table):
         """Lets go of a tick's waiting rows; or only of those whose chord is running."""
         blocked = f"AND {_CHORD_IS_RUNNING}" if only_blocked else ""
         self._db.execute(
-            f"UPDATE runs SET tick = NULL WHERE {_WAITING} AND tick = ? {blocked}", (tick,)
+            f"UPDATE runs SET tick = NULL WHERE {_AT_HOME} AND tick = ? {blocked}", (tick,)
         )
 
     def next_ready(self, tick: str, now: float) -> Run | None:
@@ -102,7 +122,39 @@ class Queue(Table):
         )
 
     def held_by(self, tick: str) -> list[Run]:
-        return self._runs(f"WHERE {_WAITING} AND tick = ?", tick)
+        return self._runs(f"WHERE {_AT_HOME} AND tick = ?", tick)
+
+    def ready_among(self, tick: str, now: float, chords: Sequence[str]) -> list[Run]:
+        """For each of those chords, the tick's first row, if it can start now."""
+        return self._runs(
+            f"WHERE id IN (SELECT min(id) FROM runs WHERE {_AT_HOME} AND tick = ?1 AND {_IS_READY} "
+            f"AND chord IN (SELECT value FROM json_each(?3)) AND NOT {_CHORD_IS_RUNNING} "
+            "GROUP BY chord) ORDER BY chord",
+            tick,
+            now,
+            to_json(chords),
+        )
+
+    def set_offer(self, run: Run, offer: Offer | None) -> None:
+        self._db.execute(
+            "UPDATE runs SET offer = ?, tick = coalesce(nullif(?, ''), tick) WHERE id = ?",
+            (to_json(offer), offer and offer.holder, run.id),
+        )
+
+    def has_offers(self) -> bool:
+        return bool(self._value(f"SELECT 1 FROM runs {_OFFERED}"))
+
+    def offers(self) -> list[tuple[Run, Offer]]:
+        runs = self._runs(_OFFERED)
+        texts = dict(self._db.execute(f"SELECT id, offer FROM runs {_OFFERED}"))
+        return [(run, Offer(*from_json(texts[run.id]))) for run in runs if run.id in texts]
+
+    def offers_to_stop(self) -> list[int]:
+        return self._column(f"SELECT id FROM runs {_OFFERED} AND stop_requested")
+
+    def show_output(self, run: Run, output: str) -> None:
+        """What a worker's run has printed so far."""
+        self._db.execute("UPDATE runs SET output = ? WHERE id = ?", (output, run.id))
 
     def waiting(self, chord: str | None = None) -> list[Run]:
         if chord is None:
@@ -142,7 +194,8 @@ class Queue(Table):
         texts = (error_type, traceback, to_json(ending.result), ending.output)
         self._db.execute(
             "UPDATE runs SET outcome = ?, finished = ?, duration_ms = ?, error_kind = ?, "
-            "error_message = ?, error_type = ?, traceback = ?, result = ?, output = ? WHERE id = ?",
+            "error_message = ?, error_type = ?, traceback = ?, result = ?, output = ?, "
+            "offer = NULL WHERE id = ?",
             (outcome, now, duration_ms, kind, message, *texts, run.id),
         )
         return run._replace(

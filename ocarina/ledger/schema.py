@@ -30,6 +30,7 @@ CREATE TABLE runs (
     finished REAL,
     duration_ms INTEGER,
     worker TEXT,
+    offer TEXT,
     stop_requested INTEGER NOT NULL DEFAULT 0,
     request_key TEXT,
     error_kind TEXT,
@@ -47,6 +48,7 @@ CREATE INDEX runs_by_due ON runs (chord, due);
 CREATE INDEX runs_waiting ON runs (tick, chord) WHERE outcome = 'waiting';
 CREATE INDEX runs_waiting_of_chord ON runs (chord) WHERE outcome = 'waiting';
 CREATE UNIQUE INDEX runs_running ON runs (chord) WHERE outcome = 'running';
+CREATE UNIQUE INDEX runs_offered ON runs (chord) WHERE offer IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_request ON runs (chord, request_key) WHERE request_key IS NOT NULL;
 
 CREATE TABLE standings (

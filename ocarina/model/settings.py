@@ -34,7 +34,12 @@ READERS: dict[str, dict[str, Callable[[str], Any]]] = {
     "aws": {"region": str, "queue": str, "stream": str, "endpoint": values.http_url},
     "metrics": {"textfile": str, "prefix": str},
     "server": {"token": str, "webhooks": str.split, "public_metrics": values.boolean},
-    "workers": {"broker": str, "secret": str},
+    "workers": {
+        "broker": str,
+        "secret": str,
+        "wait": values.duration,
+        "lost_after": values.positive_duration,
+    },
 }
 
 CREDENTIALS = (
@@ -93,6 +98,7 @@ class Settings:
         self.installer: str = self.get("ocarina", "installer", "auto")
         self.parallel: int = self.get("ocarina", "parallel", 1)
         self.keep_days: int = self.get("ocarina", "keep_days", 90)
+        self.lost_after: float = self.get("workers", "lost_after", 60)
 
     def get(self, section: str, key: str, default: Any = None) -> Any:
         return self.sections.get(section, {}).get(key, default)

@@ -1,0 +1,80 @@
+"""The workers and queues of a home, for `status`, `check` and the dashboard."""
+
+import time
+from collections import Counter
+from contextlib import closing
+from typing import NamedTuple
+
+from ocarina.engine.session import Session
+from ocarina.model.errors import OcarinaError
+
+_SHORTEST_GOOD_SECRET = 16
+
+
+class WorkerSeen(NamedTuple):
+    name: str
+    state: str
+    """listening, leaving, left or lost."""
+    queues: list[str]
+    slots: int
+    busy: int
+    seen: float
+    """Unix seconds."""
+
+
+class QueueSeen(NamedTuple):
+    name: str
+    chords: list[str]
+    waiting: int
+    running: int
+    workers: list[str]
+    """The names of those that listen on it."""
+
+
+class Fleet(NamedTuple):
+    workers: list[WorkerSeen]
+    queues: list[QueueSeen]
+    problems: list[str]
+
+
+def survey(session: Session, seconds: float = 4) -> Fleet:
+    """Takes that long at most. A home with no `worker` option and no broker gets an empty one."""
+    settings, ledger = session.settings, session.ledger
+    offered = {run.id: offer.queue for run, offer in ledger.queue.offers()}
+    queue_of = {name: str(session.chords[name].options.worker) for name in session.remote_chords}
+    if not (queue_of or offered or settings.get("workers", "broker")):
+        return Fleet([], [], [])
+    from ocarina.engine.line import Line
+    from ocarina.engine.link import Requests, name_of
+
+    workers, problems, scene = [], [], None
+    with closing(Line(session)) as line:
+        try:
+            scene = line.start(Requests()).result(seconds)
+        except OcarinaError as error:
+            problems.append(session.mask.text(str(error)))
+        except TimeoutError:
+            problems.append(f"The broker in [workers] did not answer within {seconds:g} seconds.")
+    for worker in sorted(scene.workers.values()) if scene else ():
+        assert scene
+        age = scene.now - worker.seen
+        state = "lost" if age >= settings.lost_after and worker.state != "left" else worker.state
+        facts = (worker.queues, worker.slots, worker.busy, time.time() - age)
+        workers.append(WorkerSeen(name_of(worker.id), state, *facts))
+
+    waiting = Counter(offered.get(r.id) or queue_of.get(r.chord) for r in ledger.queue.waiting())
+    running = Counter(offered.get(run.id) for run in ledger.queue.running())
+    needed = {*queue_of.values(), *offered.values()}
+    queues = []
+    for name in sorted(needed.union(*(w.queues for w in workers if w.state == "listening"))):
+        listeners = list(map(name_of, scene.listeners(name, settings.lost_after))) if scene else []
+        chords = [chord for chord, its in queue_of.items() if its == name]
+        queues.append(QueueSeen(name, chords, waiting[name], running[name], listeners))
+        if scene and not listeners:
+            problems.append(scene.nobody_listens(name))
+    if 0 < len(settings.get("workers", "secret", "")) < _SHORTEST_GOOD_SECRET:
+        problems.append(
+            f"[workers] secret has fewer than {_SHORTEST_GOOD_SECRET} characters, so whoever can "
+            "read the broker could guess it. Make one with `openssl rand -hex 32`."
+        )
+    return Fleet(workers, queues, problems)

@@ -1,0 +1,90 @@
+"""A worker's copies of chords. Each keeps its folder, so that an edit costs it no environment."""
+
+import io
+import json
+import os
+import shutil
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+
+from ocarina.discovery.walk import walk
+from ocarina.environments.records import file_stem, signature
+from ocarina.kinds import Source, read_chords
+from ocarina.model.chord import Chord
+from ocarina.model.errors import ChordError
+from ocarina.model.files import replace_file
+from ocarina.model.options import Options
+from ocarina.model.settings import Settings
+from ocarina.workers.orders import WrittenOrder
+
+
+class Copies:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = Lock()
+        self._read: dict[str, tuple[str, list[Chord]]] = {}
+
+    def prepare(self, order: WrittenOrder, fetch: Callable[[], bytes]) -> tuple[Chord, Settings]:
+        """The order's chord, and the settings to play it with. Raises ChordError."""
+        own = self._settings
+        folder = os.path.join(own.var, "worker", "chords", file_stem(f"{order.home}/{order.path}"))
+        general = {**own.sections.get("ocarina", {}), "chords": folder}
+        settings = Settings(
+            own.home,
+            {**own.sections, "ocarina": general},
+            inherited=own.inherited,
+            environment=own.environment,
+        )
+        settings.dotenv = {**own.dotenv, **order.variables}
+        bundle = None if _holds(folder, order.bundle) else fetch()
+        with self._lock:
+            if bundle:
+                _unpack(bundle, folder, order.bundle)
+            if self._read.get(folder, ("",))[0] != order.bundle:
+                self._read[folder] = order.bundle, _chords_in(order, settings)
+            chords = self._read[folder][1]
+        for chord in chords:
+            if chord.name == order.name or chord.fault:
+                return chord._replace(options=Options(**order.options)), settings
+        raise ChordError(f"The worker found no chord called {order.name!r} in {order.path}.")
+
+
+def _chords_in(order: WrittenOrder, settings: Settings) -> list[Chord]:
+    path = os.path.join(settings.chords, order.path)
+    name = next((found[1] for found in walk(settings.chords) if found[0] == path), order.name)
+    return read_chords(Source(path, name, settings), [order.kind])
+
+
+def _manifest(folder: str) -> tuple[str | None, dict[str, object]]:
+    try:
+        digest, files = json.loads(Path(f"{folder}.json").read_bytes())
+    except (OSError, ValueError):
+        return None, {}
+    return digest, files
+
+
+def _holds(folder: str, digest: str) -> bool:
+    held, files = _manifest(folder)
+    return held == digest and all(signature(f"{folder}/{name}") == files[name] for name in files)
+
+
+def _unpack(bundle: bytes, folder: str, digest: str) -> None:
+    """Unchanged files are not touched, and neither are those that the chord has made."""
+    files = {}
+    with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
+        for name in _manifest(folder)[1].keys() - set(archive.namelist()):
+            with suppress(OSError):
+                os.unlink(os.path.join(folder, name))
+        for entry in archive.infolist():
+            path, content = Path(folder, entry.filename), archive.read(entry)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                shutil.rmtree(path)
+            if not path.exists() or path.read_bytes() != content:
+                replace_file(str(path), content)
+            path.chmod(entry.external_attr >> 16)
+            files[entry.filename] = signature(str(path))
+    replace_file(f"{folder}.json", json.dumps([digest, files]).encode())
