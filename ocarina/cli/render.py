@@ -56,9 +56,11 @@ def without_colour(output: str) -> str:
     return re.sub(r"\x1b\[[0-9;]*[mK]", "", output).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def first_line(text: str) -> str:
-    """Short enough to stand beside a row."""
+def first_line(text: str, folder: str | None = None) -> str:
+    """Short enough to stand beside a row. Paths within `folder` lose that part."""
     line = text.strip().partition("\n")[0]
+    if folder:
+        line = line.replace(os.path.join(folder, ""), "")
     return line if len(line) <= _LONGEST_NOTE else f"{line[:_LONGEST_NOTE]}..."
 
 

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
                 ("run", "due", "chord", "outcome", "took"),
                 (_row(found, zone) for found in runs),
                 wrap=("chord",),
-                notes=[render.first_line(_remark(found, zone)) for found in runs],
+                notes=[render.first_line(_remark(found, zone), settings.chords) for found in runs],
             )
     return 0
 

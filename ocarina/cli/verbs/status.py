@@ -115,7 +115,7 @@ def _next(status: Status, now: float) -> str:
 
 
 def _note(session: Session, status: Status) -> str:
-    cause = (status.cause or "").replace(os.path.join(session.settings.chords, ""), "")
+    cause = status.cause or ""
     if status.until:
         cause = f"Until {render.local_time(status.until, session.almanac.home_zone)}. {cause}"
-    return render.first_line(cause)
+    return render.first_line(cause, session.settings.chords)
