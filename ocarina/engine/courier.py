@@ -63,6 +63,7 @@ class Courier:
                 self._failure = error
 
     def _round(self) -> None:
+        self._resting = {key: rest for key, rest in self._resting.items() if self._why_resting(key)}
         ledger = Ledger(self._ledger_path)
         try:
             with locked(os.path.join(self._session.settings.var, "outbox.lock")):

@@ -2,13 +2,18 @@
 
 import time
 import uuid
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Literal
 
 from ocarina.engine.session import Session
 from ocarina.notify import DeliveryError, ping
 
+Event = Literal["start", "success", "fail"]
+
 _REST = 60
+_MOST_WAITING = 5000
+"""If pings come faster than they can be sent, the oldest give way."""
 
 
 class Heartbeats:
@@ -16,20 +21,24 @@ class Heartbeats:
         self._session = session
         self._pool = ThreadPoolExecutor(1)
         self._down_until: dict[str, float] = {}
+        self._waiting: deque[tuple[str, Event, str, str]] = deque(maxlen=_MOST_WAITING)
+        self._next_round: Future[None] | None = None
 
-    def send(
-        self, url: str, event: Literal["start", "success", "fail"], subject: str, body: str = ""
-    ) -> None:
+    def send(self, url: str, event: Event, subject: str, body: str = "") -> None:
         """Pings with one `subject` are a pair."""
         run_id = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{self._session.settings.home} {subject}"))
-        self._pool.submit(self._ping, url, event, run_id, self._session.mask.text(body))
+        self._waiting.append((url, event, run_id, self._session.mask.text(body)))
+        if not self._next_round or self._next_round.running() or self._next_round.done():
+            self._next_round = self._pool.submit(self._round)
 
     def close(self) -> None:
         self._pool.shutdown()
 
-    def _ping(
-        self, url: str, event: Literal["start", "success", "fail"], run_id: str, body: str
-    ) -> None:
+    def _round(self) -> None:
+        while self._waiting:
+            self._ping(*self._waiting.popleft())
+
+    def _ping(self, url: str, event: Event, run_id: str, body: str) -> None:
         server = url.split("/")[2]
         if time.monotonic() < self._down_until.get(server, 0):
             return

@@ -11,6 +11,7 @@ from ocarina.ledger.marks import Marks
 from ocarina.ledger.meta import Meta
 from ocarina.ledger.opening import THROWAWAY, LedgerError, connect, is_corruption
 from ocarina.ledger.outbox import Outbox
+from ocarina.ledger.overview import Overview
 from ocarina.ledger.queue import Queue
 from ocarina.ledger.standings import Standings
 
@@ -34,6 +35,7 @@ class Ledger:
         self.cues = Cues(db)
         self.incidents = Incidents(db)
         self.outbox = Outbox(db)
+        self.overview = Overview(db)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -6,28 +6,36 @@ examples:
   ocarina install                  tick at the top of each hour
   ocarina install --every-minute   for schedules finer than an hour
   ocarina install --print          show the line and change nothing
+  ocarina install --systemd        write a user unit for `ocarina serve` instead
 """
 
 import argparse
 import os
 import shutil
 import sys
+from collections.abc import Container
 
-from ocarina.cli import crontab
+from ocarina.cli import crontab, systemd
 from ocarina.environments import own_interpreter
 from ocarina.model.settings import Settings
 from ocarina.notify import alert_routes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--every-minute", action="store_true", help="tick each minute, not hourly")
-    parser.add_argument("--print", action="store_true", help="only show the line")
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--every-minute", action="store_true", help="tick each minute, not hourly")
+    how.add_argument("--systemd", action="store_true", help="have systemd run `ocarina serve`")
+    parser.add_argument("--print", action="store_true", help="only show the line or the unit")
 
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
     argv = [*_program(args.checkout), "--home", os.path.abspath(settings.home)]
     if args.chords:
         argv += ["--chords", os.path.abspath(settings.chords)]
+    if args.systemd:
+        return _install_unit(
+            systemd.make_unit([*argv, "serve"], settings.home), settings, args.print
+        )
     line = crontab.make_line(argv, every_minute=args.every_minute)
     if args.print:
         print(line)
@@ -36,6 +44,22 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     changed = crontab.add(line, settings.home)
     print(f"{'Added to' if changed else 'Already in'} your crontab:\n{line}")
     for warning in _warnings(settings):
+        print(f"Warning: {warning}", file=sys.stderr)
+    return 0
+
+
+def _install_unit(unit: str, settings: Settings, only_print: bool) -> int:
+    if only_print:
+        print(unit, end="")
+        return 0
+    path = systemd.write(unit, settings.home)
+    name = os.path.basename(path)
+    print(
+        f"Wrote {path}\nTo start it now and at each boot, also while you are logged out:\n"
+        f"  systemctl --user daemon-reload\n  systemctl --user enable --now {name}\n"
+        "  loginctl enable-linger"
+    )
+    for warning in _settings_warnings(settings, "systemd", (), "you read the journal"):
         print(f"Warning: {warning}", file=sys.stderr)
     return 0
 
@@ -52,23 +76,31 @@ def _program(checkout: str | None) -> list[str]:
     return [python, "-IS", os.path.join(checkout, "bin", "ocarina.py")]
 
 
-def _warnings(settings: Settings) -> list[str]:
+def _settings_warnings(
+    settings: Settings, starter: str, its_variables: Container[str], last_resort: str
+) -> list[str]:
     warnings = []
     settings_file = settings.path("config/main.ini")
     if not alert_routes(settings):
         warnings.append(
-            "no alert channel is set up, so a failure reaches you only if cron can send mail. "
+            f"no alert channel is set up, so a failure reaches you only if {last_resort}. "
             f"Fill in [pushover], or [email] and [alerts], in {settings_file}."
         )
-    in_cron = crontab.cron_variables(settings.home)
     if only_here := sorted(
         name
         for name in settings.inherited
-        if name.startswith("OCARINA_") and name != "OCARINA_HOME" and name not in in_cron
+        if name.startswith("OCARINA_") and name != "OCARINA_HOME" and name not in its_variables
     ):
         warnings.append(
-            f"cron will not have {', '.join(only_here)}. Put these settings in {settings_file}."
+            f"{starter} will not have {', '.join(only_here)}. "
+            f"Put these settings in {settings_file}."
         )
+    return warnings
+
+
+def _warnings(settings: Settings) -> list[str]:
+    in_cron = crontab.cron_variables(settings.home)
+    warnings = _settings_warnings(settings, "cron", in_cron, "cron can send mail")
     warnings.extend(
         f"your crontab also ticks {line.home}, which does not exist. "
         "Remove that line with `ocarina uninstall --all` and install again, or `crontab -e`."

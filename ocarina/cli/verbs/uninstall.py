@@ -4,20 +4,30 @@ Chords, history and all other lines of the crontab are kept.
 
 examples:
   ocarina uninstall
-  ocarina uninstall --all   also the lines of other homes, such as one that has moved
+  ocarina uninstall --all       also the lines of other homes, such as one that has moved
+  ocarina uninstall --systemd   remove the user unit instead
 """
 
 import argparse
 
-from ocarina.cli import crontab
+from ocarina.cli import crontab, systemd
 from ocarina.model.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="remove the line of every home")
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("--all", action="store_true", help="remove the line of every home")
+    what.add_argument("--systemd", action="store_true", help="remove this home's user unit")
 
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
+    if args.systemd:
+        if name := systemd.remove(settings.home):
+            print(f"Removed {name}. If it is running, stop it:")
+            print(f"  systemctl --user stop {name}\n  systemctl --user daemon-reload")
+        else:
+            print(f"There is no user unit for {settings.home}.")
+        return 0
     others = [line.home for line in crontab.installed_lines()] if args.all else []
     removed = [home for home in (settings.home, *others) if crontab.remove(home)]
     for home in removed:

@@ -1,0 +1,101 @@
+"""Keep running: schedules to the second, a dashboard and HTTP triggers.
+
+It is safe beside a crontab line: nothing runs twice.
+
+examples:
+  ocarina serve
+  ocarina serve --no-tick                    leave the schedule to cron
+  ocarina serve --host 0.0.0.0 --port 8080   listen to other machines too
+"""
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+from urllib.parse import quote
+
+from ocarina.cli.common import open_session
+from ocarina.model import values
+from ocarina.model.settings import Settings
+from ocarina.model.settings_file import load_settings
+
+GRACE = 30
+_PAUSE_BEFORE_RESTART = 2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")
+    add("--port", type=_reading(values.whole_number(0, 65535)), default=9100, help="(9100)")
+    add("--no-tick", action="store_true", help="only show and trigger")
+    add("--prefix", default="", metavar="PATH", help="a path that a proxy leaves on requests")
+    add(
+        "--grace",
+        type=_reading(values.duration),
+        default=GRACE,
+        metavar="DURATION",
+        help=f"how long running chords get after TERM ({GRACE}s)",
+    )
+
+
+def run(args: argparse.Namespace, settings: Settings) -> int:
+    from ocarina.engine.clock import MustRestart
+
+    try:
+        _serve(args, settings)
+    except MustRestart:
+        print("ocarina: Starting afresh.", file=sys.stderr, flush=True)
+        time.sleep(_PAUSE_BEFORE_RESTART)
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+    return 0
+
+
+def _serve(args: argparse.Namespace, settings: Settings) -> None:
+    from ocarina.engine.clock import Clock
+    from ocarina.engine.foreground import catching_signals
+    from ocarina.engine.passes import dispatching
+    from ocarina.server.hosting import address_of, answering, listen
+    from ocarina.server.site import Site
+
+    def reload() -> Settings:
+        fresh = load_settings(settings.home, chords=args.chords)
+        fresh.invocation = settings.invocation
+        return fresh
+
+    with (
+        listen(args.host, args.port) as listener,
+        open_session(args, settings) as session,
+        dispatching(session) as dispatch,
+        closing(
+            Clock(session, dispatch, reload, ticks=not args.no_tick, grace=args.grace)
+        ) as clock,
+        catching_signals(lambda _: clock.stop()),
+    ):
+        site = Site(clock, f"/{args.prefix.strip('/')}".rstrip("/"))
+        with answering(site, listener):
+            _greet(settings, address_of(listener) + site.prefix, site.token)
+            clock.run()
+
+
+def _greet(settings: Settings, address: str, token: str) -> None:
+    """A log is no place for the token."""
+    if sys.stdout.isatty():
+        way_in = f"Sign in: {address}/signin?token={quote(token, safe='')}"
+    elif settings.get("server", "token"):
+        way_in = "The token is the one under [server] in the settings."
+    else:
+        way_in = f"The token is in {os.path.join(settings.var, 'token')}"
+    print(f"Serving {settings.home} at {address}/\n{way_in}", flush=True)
+
+
+def _reading(read: Callable[[str], Any]) -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        try:
+            return read(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
