@@ -7,6 +7,7 @@ from ocarina.kinds import Source
 MAX_DEPTH = 50
 MAX_EXPANDED_BYTES = 16 * 2**20
 _BYTES_FOR_A_VALUE = 16
+_TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -25,12 +26,15 @@ def parse(source: Source, content: bytes) -> list[yaml.Node]:
 
 
 def _explain(error: yaml.MarkedYAMLError) -> str:
+    if "exceeded maximum nesting" in (error.problem or ""):  # The parser looks ahead of us.
+        return _TOO_DEEP
     context = ""
     if error.context and error.context_mark:
         context = f", {error.context} from line {error.context_mark.line + 1}"
     return (
-        f"this is not valid YAML ({error.problem}{context}). Indent with spaces, and put quotes "
-        "around a value that starts with * or @, or has a colon and a space in it."
+        f"this is not valid YAML ({error.problem}{context}). Use plain spaces, not tabs or "
+        "no-break spaces, and put quotes around a value that starts with * or @, or has a colon "
+        "and a space in it."
     )
 
 
@@ -65,8 +69,7 @@ def _check_limits(source: Source, content: bytes) -> None:
             size += added
         heights[-1] = max(heights[-1], height)
         if len(opened) + height > MAX_DEPTH:
-            cause = f"it is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
-            raise source.error(line, cause)
+            raise source.error(line, _TOO_DEEP)
         if size > MAX_EXPANDED_BYTES:
             raise source.error(
                 line,

@@ -1,5 +1,6 @@
 """From a file's nodes to its chords. A mistake in one job breaks only that job."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -17,6 +18,7 @@ from ocarina.model.errors import ChordError
 from ocarina.runtime.core._wording import show
 
 MAX_NAME_LENGTH = 200
+_BREAKS_AND_CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028\u2029]"
 
 _FILE_KEYS = (
     "python",
@@ -154,7 +156,7 @@ def _name_of(job: Fields) -> str:
 
 def _name(value: Any) -> str:
     name = values.text(value)
-    if len(name) > MAX_NAME_LENGTH or not "".join(name.split()).isprintable() or "\n" in name:
+    if len(name) > MAX_NAME_LENGTH or re.search(_BREAKS_AND_CONTROLS, name):
         raise ValueError(f"{show(name)} must be one line of {MAX_NAME_LENGTH} characters at most.")
     return name
 
