@@ -15,7 +15,8 @@ CRON_PATH = "/usr/bin:/bin"
 HOURLY = "0 * * * *"
 EVERY_MINUTE = "* * * * *"
 
-_VARIABLE = re.compile(r"""\s*([A-Za-z_]\w*)\s*=\s*(["']?)(.*?)\2\s*""")
+# Nothing is expanded, a # is part of the value, and only a pair of quotes round it all is removed.
+VARIABLE = re.compile(r"""(["']?)([^\s=#*@"'][^\s="']*)\1\s*=\s*(["']?)(.*?)\3""")
 
 
 class InstalledLine(NamedTuple):
@@ -49,7 +50,7 @@ def installed_line(home: str | None = None) -> InstalledLine | None:
 
 def add(line: str, home: str) -> bool:
     """Makes `line` the only one for `home`, and tells whether that changed anything."""
-    before = _read()
+    before = read_lines()
     after = _without(before, home)
     places = [place for place, old in enumerate(before) if _is_for(_ours(old), home)]
     # It stays where it was, under the same MAILTO and PATH.
@@ -59,7 +60,7 @@ def add(line: str, home: str) -> bool:
 
 def remove(home: str) -> bool:
     """Removes the line for `home`, and tells whether there was one."""
-    before = _read()
+    before = read_lines()
     return _write_if_changed(before, _without(before, home))
 
 
@@ -72,8 +73,8 @@ def cron_variables(home: str | None = None) -> dict[str, str]:
         ours = _ours(line)
         if ours and (home is None or _is_for(ours, home)):
             break
-        if setting := _VARIABLE.fullmatch(line):
-            variables[setting[1]] = setting[3]
+        if setting := VARIABLE.fullmatch(line.strip()):
+            variables[setting[2]] = setting[4]
     return variables
 
 
@@ -100,12 +101,12 @@ def _without(lines: list[str], home: str) -> list[str]:
 
 def _read_if_possible() -> list[str]:
     try:
-        return _read()
+        return read_lines()
     except OcarinaError:
         return []
 
 
-def _read() -> list[str]:
+def read_lines() -> list[str]:
     listed = _crontab("-l")
     if listed.returncode == 0:
         text = os.fsdecode(listed.stdout)

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ocarina.cli.crontab import MARK
+from ocarina.cli.crontab import MARK, VARIABLE
 from ocarina.model.options import OptionError, parse_options
 
-# Nothing is expanded, a # is part of the value, and only a pair of quotes round it all is removed.
-_VARIABLE = re.compile(r"""(["']?)([^\s=#*@"'][^\s="']*)\1\s*=\s*(["']?)(.*?)\3""")
 _JOB = re.compile(r"(@\S+|(?:[^@\s]\S*\s+){4}\S+)\s+(\S.*)")
 _STARTS_OCARINA = re.compile(
     r"""(?:(?:^|[;&|(])\s*(?:\w+=\S*\s+)*ocarina|bin/ocarina|(?<![\w.-])ocarina\.py|-m\s+ocarina)
@@ -38,7 +36,7 @@ def read_jobs(lines: Iterable[str]) -> Iterator[Job | LeftOut]:
         text = line.strip()
         if not text or text.startswith("#"):
             continue
-        if setting := _VARIABLE.fullmatch(text):
+        if setting := VARIABLE.fullmatch(text):
             variables = variables | {setting[2]: setting[4]}
         elif job := _JOB.fullmatch(line.lstrip()):
             yield _job(number, " ".join(job[1].split()), job[2], variables)

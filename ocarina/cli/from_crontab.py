@@ -59,7 +59,7 @@ def import_crontab(session: Session, file: str | None, *, as_json: bool = False)
 def _text_of(file: str | None) -> str:
     if file == "-":
         return os.fsdecode(sys.stdin.buffer.read()).removeprefix("\ufeff").replace("\r\n", "\n")
-    return read_edited_file(file) if file else "\n".join(crontab._read())
+    return read_edited_file(file) if file else "\n".join(crontab.read_lines())
 
 
 def _import(session: Session, jobs: list[Job]) -> list[Report]:

@@ -3,10 +3,11 @@
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from ocarina.discovery.cache import Cache
-from ocarina.discovery.walk import Companions, Found, status_of, walk
+from ocarina.discovery.outside import OUTSIDE_VARIABLES, find_outside, joined
+from ocarina.discovery.walk import Companions, walk
 from ocarina.kinds import Source, read_chords
 from ocarina.model.chord import Chord
 from ocarina.model.errors import ChordError, OcarinaError
@@ -16,9 +17,8 @@ from ocarina.model.settings import Settings
 # A file may change twice within one step of its timestamps, so a fresh one is not cached.
 _SETTLES_NS = 2_000_000_000
 
-_OUTSIDE_VARIABLES = ("CRON_JOB_PROVIDER", "CRON_JOB_LOCATION")
 _VARIABLES_THAT_KINDS_READ = (
-    *_OUTSIDE_VARIABLES,
+    *OUTSIDE_VARIABLES,
     "CONSECUTIVE_ERROR_POSTPONE_THRESHOLD",
     "PERCENTAGE_ERROR_POSTPONE_THRESHOLD",
     "PY_SCHEDULER_JOBS_MODULE",
@@ -38,8 +38,8 @@ def discover(settings: Settings) -> dict[str, Chord]:
     changed = False
     files, outside = walk(settings.chords), None
     try:
-        if source := _outside_source(settings):
-            files, outside = _joined(source, files), source.path
+        if source := find_outside(settings):
+            files, outside = joined(source, files), source.path
     except ChordError as error:
         found.append(Chord("CRON_JOB_LOCATION", "yaml_jobs", settings.chords, fault=str(error)))
     for path, name, status, companions in files:
@@ -86,27 +86,6 @@ def idle_executables(settings: Settings, chords: Mapping[str, Chord]) -> list[st
 def _what_reading_depends_on(settings: Settings) -> object:
     variables = [settings.own_variables.get(name) for name in _VARIABLES_THAT_KINDS_READ]
     return settings.chords, settings.defaults, settings.sections.get("aws"), variables
-
-
-def _outside_source(settings: Settings) -> Source | None:
-    if not any(name in settings.own_variables for name in _OUTSIDE_VARIABLES):
-        return None
-    from ocarina.kinds.yaml_jobs.elsewhere import outside_source
-
-    return outside_source(settings)
-
-
-def _joined(outside: Source, files: Iterable[Found]) -> Iterator[Found]:
-    """The file from elsewhere and the others, among which it may be."""
-    status = status_of(outside.path)
-    yield outside.path, outside.name, status, ()
-    for file in files:
-        its = file[2]
-        if isinstance(status, OSError) or isinstance(its, OSError):
-            if file[0] != outside.path:
-                yield file
-        elif not os.path.samestat(status, its):
-            yield file
 
 
 def _may_hold_chords(path: str, status: os.stat_result | OSError) -> bool:

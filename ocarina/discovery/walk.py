@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ocarina.kinds import TASK_COMPANIONS, TASK_FILE
+from ocarina.model.errors import OcarinaError
 
 _SKIPPED_STARTS = (".", "_", "#")
 _BACKUP_ENDINGS = ("~", ".bak", ".old", ".orig", ".rej", ".save", ".swp", ".swo", ".tmp")
@@ -60,6 +61,21 @@ def walk(root: str) -> Iterator[Found]:
                     continue
                 if stat.S_ISREG(status.st_mode):
                     yield entry.path, chord_name, status, ()
+
+
+def check_name(name: str) -> None:
+    """Raises OcarinaError unless a file for a chord of that name would be found."""
+    for part in name.split("/"):
+        if not part.strip() or part in (".", "..") or not part.isprintable():
+            raise OcarinaError(
+                f"{name!r} cannot name a chord. Give a path inside the chords folder, "
+                "such as backup or money/payday."
+            )
+        if part.startswith(_SKIPPED_STARTS) or part == "node_modules":
+            raise OcarinaError(
+                f"{name!r} would never run, because node_modules and names that start with "
+                f"{' '.join(_SKIPPED_STARTS)} are skipped. Choose another name."
+            )
 
 
 def status_of(path: str) -> os.stat_result | OSError:

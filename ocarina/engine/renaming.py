@@ -10,7 +10,7 @@ import time
 from typing import NamedTuple
 
 from ocarina import environments
-from ocarina.discovery.walk import walk
+from ocarina.discovery.walk import check_name, walk
 from ocarina.engine.session import Session
 from ocarina.engine.takeover import recover_vanished
 from ocarina.engine.wording import command
@@ -70,11 +70,7 @@ def _target(session: Session, chord: Chord, written: str) -> tuple[str, str]:
     name = written.removesuffix(suffix)
     if written.endswith("/"):
         name += os.path.basename(chord.name)
-    if not name.isprintable() or any(not part or part[0] in "._#" for part in name.split("/")):
-        raise OcarinaError(
-            f"{written!r} cannot be a chord's name. Give a path within the chords folder, such "
-            "as money/payday, in which no part begins with a dot, _ or #."
-        )
+    check_name(name)
     if name in session.chords:
         raise OcarinaError(f"There is already a chord called {name!r}. Choose another name.")
     if not _is_named_by_its_file(session, chord, name):

@@ -125,7 +125,7 @@ class Tick:
             seen = self._marks.get(chord.name)
             if isinstance(finding, Verdict):
                 # A broken chord's zone is not known, so neither is its local time.
-                mark = (finding.until.at, None) if chord.fault else finding.until
+                mark: StoredMark = (finding.until.at, None) if chord.fault else finding.until
                 moves[mark, seen].append(chord.name)
             elif seen is None:
                 moves[(self._windows.start_of_new(chord), None), None].append(chord.name)

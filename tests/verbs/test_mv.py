@@ -55,10 +55,10 @@ def test_it_names_the_chords_that_run_after_the_old_name(ran):
     [
         ("other", "already a chord"),
         ("library", "already there"),
-        ("../out", "cannot be a chord's name"),
-        ("/absolute", "cannot be a chord's name"),
-        ("_hidden", "cannot be a chord's name"),
-        ("node_modules/a", "would not be found"),
+        ("../out", "cannot name a chord"),
+        ("/absolute", "cannot name a chord"),
+        ("_hidden", "would never run"),
+        ("node_modules/a", "would never run"),
     ],
 )
 def test_a_refused_name_changes_nothing(ran, new, complaint):
