@@ -93,6 +93,8 @@ class Tick:
             ]
             if self.hour_ending is None:
                 self._move_marks(findings)
+                for name in broken - session.chords.keys():
+                    clear_fault(session, name)
             for chord, finding in findings:
                 if isinstance(finding, Ending):
                     note_fault(session, chord, finding, self.now)

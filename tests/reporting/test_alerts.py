@@ -89,6 +89,16 @@ def test_a_broken_chord_stays_one_row_with_a_daily_reminder_and_a_recovery(home,
     assert subjects(mails) == ["job is broken", "job is still broken", "job has recovered"]
 
 
+def test_a_broken_file_that_is_removed_is_not_said_to_be_still_broken(home, mails):
+    path = home.write("job.py", "def shouldRun(:")
+    for at in (AT, "2026-03-17T01:00"):
+        home.tick(at, status=1)
+    path.unlink()
+    for at in ("2026-03-17T02:00", "2026-03-19T00:00"):
+        home.tick(at)
+    assert subjects(mails) == ["job is broken", "job has recovered"]
+
+
 def test_a_failure_held_back_by_flapping_is_told_even_if_the_chord_never_runs_again(home, mails):
     home.chord("job", "assert core.run.now.hour == 1", when="now.day == 17 and now.hour < 3")
     for at in (AT, "2026-03-17T01:00", "2026-03-17T02:00", "2026-03-17T23:00"):
