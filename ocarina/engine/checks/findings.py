@@ -1,0 +1,33 @@
+"""What a check has to say."""
+
+import re
+from typing import Literal, NamedTuple, get_args
+
+Level = Literal["error", "warning", "note", "ok"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+
+class Finding(NamedTuple):
+    level: Level
+    """An error will not work, a warning is probably not what was meant, and a note is a fact."""
+    check: str
+    """A short name for this sort of finding, which programs may rely on."""
+    message: str
+    """The cause and the fix."""
+    chord: str | None = None
+    file: str | None = None
+    line: int | None = None
+
+
+def from_text(level: Level, check: str, text: str, chord: str | None, file: str) -> Finding:
+    """For a sentence that may name `file` and a line, as the tick's own errors do."""
+    place = re.escape(file)
+    found = re.match(rf"{place}(?:, line (\d+))?: ", text) or re.search(
+        rf" \({place}, line (\d+)\)", text
+    )
+    if not found:
+        return Finding(level, check, text, chord, file)
+    message = text[: found.start()] + text[found.end() :]
+    if message.partition(" ")[0].isalpha() and message.partition(" ")[0].islower():
+        message = message[0].upper() + message[1:]
+    return Finding(level, check, message, chord, file, int(found[1]) if found[1] else None)
