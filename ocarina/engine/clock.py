@@ -220,10 +220,9 @@ class Clock:
         conductor = self._conductor
         conductor.stop_starting()
         while conductor.is_busy:
-            left = (self._stop_by or 0) - time.monotonic()
-            if left <= 0:
+            if time.monotonic() >= (self._stop_by or 0):
                 conductor.stop_all(_GRACE_IS_OVER)
-            conductor.step(left if left > 0 else 0.1)
+            conductor.step(0.1)
         if self._trouble is None:
             report(self._session, self._dispatch)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import Counter
 from datetime import datetime
 from itertools import chain, count
@@ -32,13 +33,12 @@ def run_job(visit: Visit) -> Response:
 
 def _job(visit: Visit, name: str) -> Chord:
     """A now-again job is named by its folder, which lies in tasks/."""
-    chords = visit.session.chords
-    return chords.get(name) or chords.get(f"tasks/{name}") or visit.chord(name)
+    return visit.known_chord(name, f"tasks/{name}") or visit.chord(name)
 
 
 def health(visit: Visit) -> Response:
     session, ledger = visit.session, visit.session.ledger
-    now = datetime.now(session.almanac.home_zone).replace(tzinfo=None)
+    now = datetime.fromtimestamp(time.time(), session.almanac.home_zone).replace(tzinfo=None)
     running = {run.chord for run in ledger.queue.running()}
     failures = {name: standing.failures for name, standing in ledger.standings.all().items()}
     ended: Counter[str] = Counter()

@@ -65,8 +65,8 @@ def page(visit: Visit, template: str, zone: tzinfo | None = None, **context: Any
         warnings.append(f"Messages to {where} are waiting, and will be tried again. {error}")
 
     def rule(chord: Chord) -> str:
-        words = "it cannot be read" if chord.fault and not chord.spec and not chord.schedule else ""
-        words = words or rule_in_words(chord)
+        is_unread = chord.fault and not (chord.schedule or chord.options.after)
+        words = "its rule is not known" if is_unread else rule_in_words(chord)
         return words[0].upper() + words[1:]
 
     def short_paths(text: str) -> str:

@@ -80,13 +80,17 @@ class Visit(NamedTuple):
     def chord(self, name: str | None = None) -> Chord:
         """The chord of that name, or the one in the path."""
         name = self.request.path_params["name"] if name is None else name
-        if name not in self.session.chords:
+        if chord := self.known_chord(name):
+            return chord
+        hint = did_you_mean(name[:200], self.session.chords)
+        raise HTTPException(404, f"There is no chord called {name[:200]!r}.{hint}")
+
+    def known_chord(self, *names: str) -> Chord | None:
+        """The first of these that there is."""
+        if self.session.chords.keys().isdisjoint(names):
             self.session.refresh()  # Its file may be newer than the clock's last look.
-            if name not in self.session.chords:
-                hint = did_you_mean(name[:200], self.session.chords)
-                raise HTTPException(404, f"There is no chord called {name[:200]!r}.{hint}")
             self.site.clock.wake(look=True)
-        return self.session.chords[name]
+        return next(filter(None, map(self.session.chords.get, names)), None)
 
     def run(self) -> Run:
         """The run in the path."""

@@ -76,4 +76,5 @@ byId("theme").addEventListener("click", () => {
   localStorage.ocarinaTheme = root.dataset.theme = other === system ? "" : other;
 });
 
+if (document.querySelector("#output .running")) byId("text")?.scrollTo(0, 1e9);
 plan();
