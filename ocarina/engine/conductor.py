@@ -201,7 +201,8 @@ class Conductor:
         return self._remote
 
     def _awaits_workers(self, tick: str) -> bool:
-        return bool(self._remote and self._remote.is_awaited(tick, self.stays_for_workers))
+        remote = self._remote if self._accepting else None
+        return bool(remote and remote.is_awaited(tick, self.stays_for_workers))
 
     def _adopt(self, tick: str | None) -> "Remote | None":
         """Takes over the remote runs that dead ticks left, if any is out."""

@@ -14,7 +14,7 @@ _SHORTEST_GOOD_SECRET = 16
 class WorkerSeen(NamedTuple):
     name: str
     state: str
-    """listening, leaving, left or lost."""
+    """listening, stalled, leaving, left or lost."""
     queues: list[str]
     slots: int
     busy: int
@@ -39,10 +39,9 @@ class Fleet(NamedTuple):
 
 def survey(session: Session, seconds: float = 4) -> Fleet:
     """Takes that long at most. A home with no `worker` option and no broker gets an empty one."""
-    settings, ledger = session.settings, session.ledger
-    offered = {run.id: offer.queue for run, offer in ledger.queue.offers()}
+    settings = session.settings
     queue_of = {name: str(session.chords[name].options.worker) for name in session.remote_chords}
-    if not (queue_of or offered or settings.get("workers", "broker")):
+    if not (queue_of or settings.get("workers", "broker")):
         return Fleet([], [], [])
     from ocarina.engine.line import Line
     from ocarina.engine.link import Requests, name_of
@@ -62,6 +61,8 @@ def survey(session: Session, seconds: float = 4) -> Fleet:
         facts = (worker.queues, worker.slots, worker.busy, time.time() - age)
         workers.append(WorkerSeen(name_of(worker.id), state, *facts))
 
+    ledger = session.ledger
+    offered = {run.id: offer.queue for run, offer in ledger.queue.offers()}
     waiting = Counter(offered.get(r.id) or queue_of.get(r.chord) for r in ledger.queue.waiting())
     running = Counter(offered.get(run.id) for run in ledger.queue.running())
     needed = {*queue_of.values(), *offered.values()}

@@ -96,7 +96,6 @@ def _conduct(session: Session, conductor: Conductor, *, attended: bool) -> bool:
                 if attended:
                     attended = False
                     _stop_remote(session, conductor)
-                conductor.stays_for_workers = 0
             conductor.step(float("inf"))
     return bool(received)
 

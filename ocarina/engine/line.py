@@ -1,5 +1,6 @@
 """Talking to the broker in a thread, so that a slow or dead one holds nothing up."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
@@ -19,10 +20,11 @@ class Line:
         self._link: Link | None = None
         self._settings: Settings | None = None
 
-    def start(self, requests: Requests) -> Future[Scene]:
+    def start(self, requests: Requests, delay: float = 0) -> Future[Scene]:
         future: Future[Scene] = Future()
 
         def exchange() -> None:
+            time.sleep(delay)
             try:
                 future.set_result(self._connected().exchange(requests))
             except Exception as error:

@@ -27,7 +27,7 @@ class Worker(NamedTuple):
     epoch: str
     """It has told the broker of all its runs in this epoch."""
     state: str
-    """listening, leaving or left."""
+    """listening, stalled, leaving or left."""
 
 
 class Report(NamedTuple):

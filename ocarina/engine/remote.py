@@ -20,7 +20,11 @@ from ocarina.model.run import Run, RunError
 _LOOK_EVERY = 1.0
 _SECONDS_A_RUN = 0.002
 """Looking at all runs is spaced out when there are many. News of one is acted on at once."""
+_CROWD = 10
+_NEWS_GATHERS_FOR = 0.04
+"""With a crowd of runs out, so that one exchange collects several results."""
 _PATIENCE = 5.0
+_LONGEST_EXCHANGE = 300
 
 
 class Remote:
@@ -37,7 +41,7 @@ class Remote:
         self._to_look_at: set[str] = set()
         self._to_close: set[str] = set()
         self._exchange: tuple[Requests, Future[Scene]] | None = None
-        self._next_full_look = 0.0
+        self._next_full_look = self._exchange_began = 0.0
         self._epoch: str | None = None
         self._is_down = False
         self._listening_since = 0.0
@@ -87,9 +91,11 @@ class Remote:
     def is_awaited(self, tick: str, seconds: float) -> bool:
         """Whether the tick should stay: to send its runs, or that long for their results."""
         runs, now = [run for run in self._runs.values() if run.tick == tick], time.monotonic()
-        if seconds == float("inf") or self._is_down or not runs:
-            return bool(runs) and seconds == float("inf")
-        asked = {ticket for ticket, _ in self._exchange[0].look} if self._exchange else set()
+        if seconds == float("inf"):
+            return bool(runs)
+        if self._is_down or (self._exchange and now - self._exchange_began > _LONGEST_EXCHANGE):
+            return False
+        asked = dict(self._exchange[0].look) if self._exchange else {}
         return any(
             run.offer.ticket in asked
             or run.offer.ticket in self._to_look_at
@@ -148,9 +154,10 @@ class Remote:
         self._to_look_at = set()
         requests = self._requests([run for run in runs if not (run.ending or run.is_withdrawn)])
         if requests.look or requests.close:
-            future = self._line.start(requests)
+            is_crowded = len(self._runs) > _CROWD and not requests.send
+            future = self._line.start(requests, _NEWS_GATHERS_FOR if is_crowded else 0)
             future.add_done_callback(lambda _: self._wake())
-            self._exchange = requests, future
+            self._exchange, self._exchange_began = (requests, future), now
         return [run for run in runs if run.ending or run.is_withdrawn]
 
     def _requests(self, runs: list[RemoteRun]) -> Requests:

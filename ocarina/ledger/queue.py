@@ -189,13 +189,14 @@ class Queue(Table):
         return self._column("SELECT id FROM runs WHERE outcome = 'running' AND stop_requested")
 
     def finish(self, run: Run, outcome: Outcome, ending: Ending, now: float) -> Run:
+        """A row that had not begun keeps its offer, which has yet to be withdrawn."""
         kind, message, error_type, traceback = ending.error or (None,) * 4
         duration_ms = None if ending.duration is None else round(ending.duration * 1000)
         texts = (error_type, traceback, to_json(ending.result), ending.output)
         self._db.execute(
             "UPDATE runs SET outcome = ?, finished = ?, duration_ms = ?, error_kind = ?, "
             "error_message = ?, error_type = ?, traceback = ?, result = ?, output = ?, "
-            "offer = NULL WHERE id = ?",
+            "offer = CASE outcome WHEN 'waiting' THEN offer END WHERE id = ?",
             (outcome, now, duration_ms, kind, message, *texts, run.id),
         )
         return run._replace(

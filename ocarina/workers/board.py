@@ -52,6 +52,10 @@ class Board:
     def run_key(self, ticket: str) -> str:
         return f"{self.prefix}run:{ticket}"
 
+    def queue_key(self, queue: str) -> str:
+        """The list in which Celery keeps that queue."""
+        return self.prefix + celery_queue(queue)
+
     def bundle_key(self, digest: str) -> str:
         return f"{self.prefix}bundle:{digest}"
 
@@ -69,7 +73,7 @@ class Board:
 
     def epoch(self) -> Epoch:
         """A restart changes Redis's run id, even if its data comes back. A flush takes our key."""
-        while True:
+        for _ in range(5):
             asked = self.quick.pipeline().info("server").time().get(self._epoch_key)
             server, (seconds, micros), token = asked.execute()
             now, noted = seconds + micros / 1e6, self.seal.open("epoch", token)
@@ -77,6 +81,7 @@ class Board:
                 return Epoch(noted["id"], noted["began"], now)
             new = {"server": server["run_id"], "id": os.urandom(8).hex(), "began": now}
             self._replace(self._epoch_key, token, self.seal.close("epoch", new))
+        raise redis.RedisError("it does not keep what is written to it")
 
     def workers(self, now: float) -> tuple[dict[str, Worker], list[str]]:
         """Those with our secret, and the ids of the others. Long silent ones are forgotten."""
@@ -95,10 +100,6 @@ class Board:
         token = self.seal.close(f"worker {worker.id}", worker)
         self.quick.hset(_WORKERS, worker.id, b"%d %s" % (worker.seen, token))
 
-    def close(self) -> None:
-        self.quick.close()
-        self.redis.close()
-
     def _replace(self, key: str, old: bytes | None, new: bytes) -> None:
         def replace(pipe: Any) -> None:
             if pipe.get(key) == old:
@@ -106,6 +107,10 @@ class Board:
                 pipe.set(key, new)
 
         self.quick.transaction(replace, key)
+
+
+def celery_queue(queue: str) -> str:
+    return f"queue:{queue}"
 
 
 def read_report(fields: list[Any]) -> Report:

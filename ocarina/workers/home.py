@@ -14,7 +14,7 @@ from ocarina.model.message import Message
 from ocarina.model.run import RunError
 from ocarina.model.settings import Settings
 from ocarina.timing.schedule import HOUR
-from ocarina.workers.board import KEPT, WITHDRAWN, Board, Epoch, read_report
+from ocarina.workers.board import KEPT, WITHDRAWN, Board, Epoch, celery_queue, read_report
 from ocarina.workers.orders import write_order
 from ocarina.workers.packing import pack
 
@@ -93,7 +93,7 @@ class HomeLink:
         from ocarina.workers.queues import TASK
 
         with self._board.reaching(OperationalError):
-            queue = f"queue:{order.queue}"
+            queue = celery_queue(order.queue)
             self._celery.send_task(TASK, [order.ticket], queue=queue, ignore_result=True)
 
     def _ask(
@@ -111,7 +111,7 @@ class HomeLink:
         for ticket, _ in requests.look:
             pipe.hmget(board.run_key(ticket), "announced", "report")
         for queue in requests.queues:
-            pipe.llen(f"{board.prefix}queue:{queue}")
+            pipe.llen(board.queue_key(queue))
         answers = iter(pipe.execute()[first:])
         sightings = {
             ticket: self._sighting(ticket, taken, *next(answers)) for ticket, taken in requests.look

@@ -5,6 +5,7 @@ import socket
 from typing import Any, NamedTuple
 
 from ocarina.engine.link import Order
+from ocarina.kinds import needs_of
 from ocarina.model.settings import Settings
 
 
@@ -12,9 +13,9 @@ class WrittenOrder(NamedTuple):
     epoch: str
     due: int
     wall: int
-    home: str
+    shelf: str
+    """Names the worker's copy. Chords that share an environment share one."""
     name: str
-    kind: str
     path: str
     """From the chords folder."""
     bundle: str
@@ -28,6 +29,7 @@ class WrittenOrder(NamedTuple):
 
 def write_order(order: Order, settings: Settings, bundle: str, epoch: str) -> WrittenOrder:
     chord, options = order.chord, order.chord.options
+    needs = needs_of(chord)
     named = options.expose_env or ()
     available = settings.chord_variables(named)
     variables = {name: available[name] for name in named if name in available}
@@ -35,9 +37,8 @@ def write_order(order: Order, settings: Settings, bundle: str, epoch: str) -> Wr
         epoch,
         order.due,
         order.wall,
-        f"{socket.gethostname()}:{settings.chords}",
+        f"{socket.gethostname()}:{settings.chords}/{needs.owner if needs else chord.name}",
         chord.name,
-        chord.kind,
         os.path.relpath(chord.path, settings.chords),
         bundle,
         {"timeout": options.timeout, "python": options.python, "expose_env": options.expose_env},

@@ -6,6 +6,7 @@ import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from urllib.parse import unquote
 
 from ocarina.discovery.walk import _ENVIRONMENT_MARKERS
 from ocarina.kinds import Source, files_of, needs_of
@@ -84,7 +85,10 @@ def _local_requirements(chord: Chord) -> Iterator[str]:
 
     for line in needs.requirements:
         with suppress(ChordError):  # It may be a path that only the worker has.
-            for path in Requirements([line], needs.folder).watched:
+            read = Requirements([line], needs.folder)
+            for option, _, url in (its.partition(" file://") for its in read.lines):
+                yield from [unquote(url)] if option == "--find-links" else []
+            for path in read.watched:
                 is_project = os.path.basename(path) == "pyproject.toml"
                 yield os.path.dirname(path) if is_project else path
 

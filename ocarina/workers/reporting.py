@@ -1,6 +1,7 @@
 """Keeping the broker told of a worker and its runs, and told again when it has forgotten."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from threading import Lock
@@ -11,6 +12,7 @@ from ocarina.model.run import RunError
 from ocarina.player.folder import RunFolder
 from ocarina.workers.board import KEPT, WITHDRAWN, Board
 
+_STALLED_AFTER = 90
 _WRITTEN_OFF = RunError("interrupted", "It was ended, because its home had given it up.")
 
 
@@ -39,6 +41,8 @@ class Reporter:
         life = os.urandom(8).hex()
         self.worker = Worker(worker_id, life, list(queues), slots, 0, 0, "", "listening")
         self.state = "listening"
+        self.last_served = time.monotonic()
+        """When it last got a ticket, or had no call to take one."""
 
     def beat(self) -> None:
         """Raises BrokerDown."""
@@ -63,9 +67,8 @@ class Reporter:
                     del self.claims[claim.ticket]
                     claim.folder.remove()
             busy = sum(not claim.report.ending for claim, _ in claims)
-            worker = self.worker._replace(
-                busy=busy, seen=epoch.now, epoch=epoch.id, state=self.state
-            )
+            state = "stalled" if self._is_stalled(busy) else self.state
+            worker = self.worker._replace(busy=busy, seen=epoch.now, epoch=epoch.id, state=state)
             board.show_worker(worker)
             self.worker = worker
 
@@ -73,6 +76,14 @@ class Reporter:
         """If the broker is down, a later beat does it."""
         with suppress(BrokerDown), self._board.reaching():
             self._tell(claim, self.worker.epoch)
+
+    def _is_stalled(self, busy: int) -> bool:
+        """Celery can stop consuming after a lost connection. The worker must not seem well then."""
+        keys = map(self._board.queue_key, self.worker.queues)
+        if busy or self.state != "listening" or not self._board.quick.exists(*keys):
+            self.last_served = time.monotonic()
+            return False
+        return time.monotonic() - self.last_served > _STALLED_AFTER
 
     def _tell(self, claim: Claim, epoch: str) -> None:
         board, key = self._board, self._board.run_key(claim.ticket)

@@ -77,10 +77,10 @@ class Stage:
         if not claimed:
             self._log.debug(f"Left the ticket {ticket}, which is taken, withdrawn or outdated")
             return
-        order, claim = claimed
+        order, bundle, claim = claimed
         self._log.progress(f"Playing {order.name}")
         try:
-            ending = self._play(order, claim)
+            ending = self._play(order, bundle, claim)
         except Exception as error:  # Whatever it is, the home must hear that the run is over.
             kind = error.kind if isinstance(error, ChordError) else "environment"
             is_worded = isinstance(error, ChordError | OcarinaError | OSError)
@@ -95,12 +95,15 @@ class Stage:
         outcome = f"failed: {ending.error.message}" if ending.error else "succeeded"
         self._log.progress(f"{order.name} {outcome}")
 
-    def _claim(self, ticket: str) -> tuple[WrittenOrder, Claim] | None:
+    def _claim(self, ticket: str) -> tuple[WrittenOrder, bytes | None, Claim] | None:
         board, reporter, key = self._board, self._reporter, self._board.run_key(ticket)
         fields = board.seal.open(ticket, board.redis.hget(key, "order"))
         if not fields:
             return None
-        order, epoch = WrittenOrder(*fields), board.epoch()
+        order = WrittenOrder(*fields)
+        # Before the claim, after which the run must not need the broker.
+        bundle = None if self._copies.holds(order) else self._fetch_bundle(order.bundle)
+        epoch = board.epoch()
         # A restarted Redis may have kept the order and lost the claim. The home sorts that out.
         if order.epoch != epoch.id:
             return None
@@ -110,20 +113,21 @@ class Stage:
         if self._records.has_played(ticket):
             report = report._replace(ending=Ending(_PLAYED_BEFORE))
         token = board.seal.close(f"report {ticket}", report)
-        board.redis.pipeline().hsetnx(key, "report", token).publish(board.news, ticket).execute()
         # Read back, since an earlier try may have got through and only lost its answer.
-        holder = board.seal.open(f"report {ticket}", board.redis.hget(key, "report"))
+        _, held = board.redis.pipeline().hsetnx(key, "report", token).hget(key, "report").execute()
+        holder = board.seal.open(f"report {ticket}", held)
         if report.ending or not holder or tuple(holder[:2]) != report[:2] or Report(*holder).ending:
             return None
         claim = Claim(ticket, report, self._records.folder(ticket))
         claim.told = epoch.id, report
-        return (order, claim) if reporter.claims.setdefault(ticket, claim) is claim else None
+        is_first = reporter.claims.setdefault(ticket, claim) is claim
+        return (order, bundle, claim) if is_first else None
 
-    def _play(self, order: WrittenOrder, claim: Claim) -> Ending:
+    def _play(self, order: WrittenOrder, bundle: bytes | None, claim: Claim) -> Ending:
         self._records.note_played(claim.ticket)
         claim.folder.create(order.request)
         self._records.save(claim.ticket, claim.report)
-        chord, settings = self._copies.prepare(order, lambda: self._bundle(order.bundle))
+        chord, settings = self._copies.prepare(order, bundle)
         performance = self._performance(order, claim, chord, settings)
         player = self._player()
         player.start(performance)
@@ -159,11 +163,8 @@ class Stage:
         slot.looked = now
         return player
 
-    def _bundle(self, digest: str) -> bytes:
-        with self._board.reaching():
-            token = self._board.redis.get(self._board.bundle_key(digest))
-        if bundle := self._board.seal.open_bytes(f"bundle {digest}", token):
-            return bundle
-        with self._board.reaching():  # So that the next run sends it again.
-            self._board.redis.delete(self._board.bundle_key(digest))
-        raise ChordError("The broker no longer has the chord's files.", "environment")
+    def _fetch_bundle(self, digest: str) -> bytes | None:
+        board, key = self._board, self._board.bundle_key(digest)
+        if not (bundle := board.seal.open_bytes(f"bundle {digest}", board.redis.get(key))):
+            board.redis.delete(key)  # So that the next run sends it again.
+        return bundle

@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import zipfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -27,10 +26,16 @@ class Copies:
         self._lock = Lock()
         self._read: dict[str, tuple[str, list[Chord]]] = {}
 
-    def prepare(self, order: WrittenOrder, fetch: Callable[[], bytes]) -> tuple[Chord, Settings]:
+    def holds(self, order: WrittenOrder) -> bool:
+        """Whether its files are here, as they were sent."""
+        folder = self._folder(order)
+        digest, files = _manifest(folder)
+        is_intact = all(signature(f"{folder}/{name}") == was for name, was in files.items())
+        return digest == order.bundle and is_intact
+
+    def prepare(self, order: WrittenOrder, bundle: bytes | None) -> tuple[Chord, Settings]:
         """The order's chord, and the settings to play it with. Raises ChordError."""
-        own = self._settings
-        folder = os.path.join(own.var, "worker", "chords", file_stem(f"{order.home}/{order.path}"))
+        own, folder = self._settings, self._folder(order)
         general = {**own.sections.get("ocarina", {}), "chords": folder}
         settings = Settings(
             own.home,
@@ -39,10 +44,11 @@ class Copies:
             environment=own.environment,
         )
         settings.dotenv = {**own.dotenv, **order.variables}
-        bundle = None if _holds(folder, order.bundle) else fetch()
         with self._lock:
             if bundle:
                 _unpack(bundle, folder, order.bundle)
+            elif not self.holds(order):
+                raise ChordError("The broker no longer has the chord's files.", "environment")
             if self._read.get(folder, ("",))[0] != order.bundle:
                 self._read[folder] = order.bundle, _chords_in(order, settings)
             chords = self._read[folder][1]
@@ -51,11 +57,14 @@ class Copies:
                 return chord._replace(options=Options(**order.options)), settings
         raise ChordError(f"The worker found no chord called {order.name!r} in {order.path}.")
 
+    def _folder(self, order: WrittenOrder) -> str:
+        return os.path.join(self._settings.var, "worker", "chords", file_stem(order.shelf))
+
 
 def _chords_in(order: WrittenOrder, settings: Settings) -> list[Chord]:
     path = os.path.join(settings.chords, order.path)
     name = next((found[1] for found in walk(settings.chords) if found[0] == path), order.name)
-    return read_chords(Source(path, name, settings), [order.kind])
+    return read_chords(Source(path, name, settings))
 
 
 def _manifest(folder: str) -> tuple[str | None, dict[str, object]]:
@@ -64,11 +73,6 @@ def _manifest(folder: str) -> tuple[str | None, dict[str, object]]:
     except (OSError, ValueError):
         return None, {}
     return digest, files
-
-
-def _holds(folder: str, digest: str) -> bool:
-    held, files = _manifest(folder)
-    return held == digest and all(signature(f"{folder}/{name}") == files[name] for name in files)
 
 
 def _unpack(bundle: bytes, folder: str, digest: str) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Sequence
 
 from celery.exceptions import Reject
@@ -13,12 +14,13 @@ from ocarina.engine.link import BrokerDown
 from ocarina.model.masking import Mask
 from ocarina.model.run import RunError
 from ocarina.model.settings import Settings
-from ocarina.workers.board import Board
+from ocarina.workers.board import Board, celery_queue
 from ocarina.workers.queues import TASK, celery_app
 from ocarina.workers.records import Records
 from ocarina.workers.reporting import Reporter
 from ocarina.workers.stage import Stage
 
+_STALLED = "Runs are queued, but Celery hands over none. Restart this worker."
 _TOLD_TWICE = RunError("interrupted", "It was ended, because its worker was stopped.")
 
 
@@ -38,6 +40,7 @@ def work(settings: Settings, name: str, queues: Sequence[str], slots: int, debug
             stage.stop = _TOLD_TWICE
 
     def play(ticket: str) -> None:
+        reporter.last_served = time.monotonic()
         if not stage.take(ticket):
             raise Reject(requeue=True)
 
@@ -49,7 +52,7 @@ def work(settings: Settings, name: str, queues: Sequence[str], slots: int, debug
     # no child that plays on.
     consumer = app.WorkController(
         hostname=f"ocarina@{name}",
-        queues=[f"queue:{queue}" for queue in queues],
+        queues=list(map(celery_queue, queues)),
         pool_cls="threads",
         concurrency=slots,
         without_gossip=True,
@@ -77,8 +80,11 @@ def _keep_beating(
         try:
             reporter.beat()
             news = f"Listening on {', '.join(worker.queues)}, with {slots}"
+            news = _STALLED if reporter.worker.state == "stalled" else news
         except BrokerDown as error:
             news = str(error)
+        except Exception as error:  # Were this thread to end, every run would count as lost.
+            news = f"The broker could not be told of this worker: {error!r}"
         if news != said:
             log.progress(said := news)
         if is_last:

@@ -20,10 +20,12 @@ class RedisServer:
         self.client = redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 0))
         self.process = None
 
-    def start(self):
+    def start(self, *more_options):
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self.process = subprocess.Popen(
-            ["redis-server", *options], cwd=self._folder, stdout=subprocess.DEVNULL
+            ["redis-server", *options, *map(str, more_options)],
+            cwd=self._folder,
+            stdout=subprocess.DEVNULL,
         )
         wait_for(self._answers)
         return self

@@ -5,6 +5,9 @@ import socket
 
 import pytest
 
+from ocarina.model.settings_file import load_settings
+from ocarina.workers import reporting
+from ocarina.workers.board import Board
 from tests.support.home import is_running, wait_for
 
 NINE, TEN, ELEVEN = (f"2027-03-25 {hour:02}:00" for hour in (9, 10, 11))
@@ -238,3 +241,41 @@ def test_a_killed_tick_costs_the_remote_run_nothing(cluster):
     assert [its.wait(60) for its in ticks] == [0, 0, 0]
     cluster.tick_until("job", ["success"], NINE)
     assert len(cluster.starts()) == 1
+
+
+def test_a_worker_that_comes_back_after_it_was_given_up_ends_the_run(cluster):
+    cluster.configure(lost_after=3, wait=0)
+    worker = cluster.worker()
+    cluster.gated_chord()
+    cluster.home.tick(NINE)
+    (pid,) = wait_for(cluster.starts)
+
+    worker.send_signal(signal.SIGSTOP)
+    cluster.tick_until("job", ["failed_final"], NINE)
+    worker.send_signal(signal.SIGCONT)
+
+    wait_for(lambda: not is_running(pid))
+
+
+def test_a_worker_without_its_broker_says_so_and_still_stops_when_told(cluster):
+    worker = cluster.worker()
+    cluster.redis.stop()
+    wait_for(lambda: "See that Redis is running" in cluster.log("w1"))
+
+    worker.terminate()
+
+    assert worker.wait(30) == 0
+
+
+def test_a_worker_that_takes_no_tickets_does_not_count_as_listening(cluster, monkeypatch):
+    monkeypatch.setattr(reporting, "_STALLED_AFTER", 0)
+    cluster.configure(wait=0)
+    board = Board(load_settings(str(cluster.home.path), inherited={}))
+    reporter = reporting.Reporter(board, "deaf/1", ["gpu"], 1)
+    reporter.beat()
+    cluster.home.chord("job", worker="gpu")
+    assert TOLD not in cluster.home.tick(NINE).stderr
+
+    reporter.beat()
+
+    assert TOLD in cluster.home.tick(NINE).stderr

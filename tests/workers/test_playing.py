@@ -4,9 +4,10 @@ import json
 import signal
 
 import pytest
+import trustme
 
 from tests.support.home import is_running, wait_for
-from tests.support.http import http_server
+from tests.support.http import free_port, http_server
 from tests.support.wheels import make_wheel, only_wheels_in
 
 NINE = "2027-03-25 09:00"
@@ -22,9 +23,9 @@ def test_a_chord_brings_its_requirements_and_libraries_and_an_edit_keeps_its_env
     cluster, tmp_path
 ):
     home = cluster.home
-    make_wheel(tmp_path / "wheels", "tiny", "2.5")
+    make_wheel(home.chords / "money" / "wheels", "tiny", "2.5")
     cluster.worker(variables=only_wheels_in(tmp_path / "wheels"))
-    home.write("money/needs.txt", "tiny")
+    home.write("money/needs.txt", "--find-links wheels\ntiny")
     home.write("money/rates.py", "from shared import tax\nRATE = tax.VAT")
     home.write("shared/tax.py", "VAT = 25")
     top = "requirements = ['-r needs.txt']\nimport tiny, rates"
@@ -109,7 +110,7 @@ def test_a_task_travels_with_its_whole_folder(cluster):
     home = cluster.home
     cluster.worker()
     cluster.configure({"defaults": {"worker": "gpu"}})
-    home.write("greet/task.json", json.dumps({"runner": "sh run.sh"}))
+    home.write("greet/task.json", json.dumps({"command": "sh run.sh"}))
     home.write("greet/data/word.txt", "hej")
     home.write("greet/run.sh", "cat data/word.txt")
 
@@ -215,3 +216,54 @@ def test_a_run_that_was_given_up_or_paused_while_it_waited_is_never_played(clust
 
     assert (home.outcomes("asked"), home.outcomes("paused")) == (["skipped"], ["skipped"])
     assert cluster.starts() == []
+
+
+def test_a_broker_with_tls_and_a_password_is_used_only_if_its_certificate_is_trusted(cluster):
+    folder, port, authority = cluster.folder, free_port(), trustme.CA()
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "s.pem")
+    cluster.redis.stop()
+    files = ("--tls-cert-file", "s.pem", "--tls-key-file", "s.pem")
+    cluster.redis.start("--tls-port", port, "--tls-auth-clients", "no", *files)
+    cluster.redis.client.config_set("requirepass", "p@ss")
+    untrusted = f"rediss://:p%40ss@127.0.0.1:{port}/1"
+    cluster.home.chord("job", worker="gpu")
+
+    cluster.configure(broker=untrusted)
+    assert "certificate verify failed" in cluster.home.tick(NINE).stderr
+    cluster.configure(broker=f"{untrusted}?ssl_ca_certs={folder / 'ca.pem'}")
+    cluster.worker()
+
+    assert cluster.home.tick(NINE).stderr == ""
+    assert cluster.home.outcomes("job") == ["success"]
+
+
+def test_serve_collects_what_a_tick_left_and_stops_without_ending_a_remote_run(cluster):
+    home = cluster.home
+    cluster.configure(wait=0)
+    cluster.worker()
+    cluster.gated_chord("a")
+    home.chord("b", "time.sleep(60)", when=None, after="a", worker="gpu")
+    home.tick(NINE)
+    serve = home.start("serve", "--port", free_port(), at=NINE)
+
+    wait_for(lambda: home.outcomes("a") == ["running"])
+    cluster.open_gate()
+    wait_for(lambda: home.outcomes("b") == ["running"])
+    serve.terminate()
+
+    assert serve.wait(30) == 0
+    assert (home.outcomes("a"), home.outcomes("b")) == (["success"], ["running"])
+    assert "b failed" not in cluster.log("w1")
+
+
+def test_a_registered_job_brings_its_module(cluster):
+    home = cluster.home
+    cluster.worker()
+    cluster.configure({"defaults": {"worker": "gpu"}})
+    home.write("tasks.py", "def register(registry):\n    registry.register('hi', lambda: print(7))")
+    jobs = "jobs_register_module: tasks\njobs:\n- {id: hello, name: hi, interval: {hours: 1}}"
+    home.write("jobs.yaml", jobs)
+
+    assert home.run("run", "jobs.yaml").stdout == "7\n"
+    assert home.history()[0]["worker"] == "w1"
