@@ -49,6 +49,22 @@ def test_in_a_pipe_a_finding_reads_like_a_compilers(home):
     ]
 
 
+def test_a_job_is_named_with_its_line_and_no_job_or_task_is_played(home):
+    home.write("reg.py", "def register(r): r.register('known', lambda: open('ran', 'w'))")
+    home.write("task/task.json", '{"command": "touch ../ran"}')
+    home.write(
+        "jobs.yaml",
+        "jobs_register_module: reg\njobs:",
+        "- {id: a, name: known, interval: {hours: 1}}",
+        "- {id: b, name: unknown, interval: {hours: 1}}",
+        "- {id: c, command: touch ran, schedule: daily}",
+    )
+    finding, summary = home.run("check", "a", "b", "c", "task", status=1).stdout.splitlines()
+    assert finding.startswith("chords/jobs.yaml:4 (b): error: ")
+    assert summary == "Checked 4 chords: 1 error."
+    assert not (home.chords / "ran").exists()
+
+
 def test_named_chords_are_checked_alone(home):
     give_crontab(home, ticks=None)
     home.write("bad.py", "def shouldrun(now): pass\ndef main(): pass\n")

@@ -57,6 +57,10 @@ BAD = {
         f"{rule('now.isDaily()', 'import threading')}threading.Thread(target=main).start()\n",
         "error top-level 6 would run main",
     ),
+    "on_a_worker": (
+        f"import only_there\nchord = {{'worker': 'gpu'}}\n{MAIN}",
+        "note remark None not loaded here",
+    ),
     "borrowed": (daily("import yaml"), 'warning import 1 ["PyYAML"]'),
     "late_import": (daily(body="import no_such_thing"), "error import 4 requirements"),
     "report_typo": (daily("import core", "core.report.sendMial()"), "error core 4 'sendMail'"),
@@ -110,6 +114,7 @@ GOOD = {
         "from os import environ",
         "environ['IN_DOTENV'], environ['IN_CRONTAB'], environ['HOME'], environ.get('NOWHERE')",
     ),
+    "shadowed": daily("from core import run", "run = 'text'; run.upper()"),
     "on_request": f"chord = {{}}\n{MAIN}",
     "good.sh": '#!/bin/sh\n# chord: {"schedule": "daily"}\nX=1; echo $X ${ONLY_HERE:-a} >$0.ran\n',
 }

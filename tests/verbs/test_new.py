@@ -5,8 +5,17 @@ from tests.support.crontab import give_crontab
 THURSDAY = "2027-03-25 10:30"
 
 
-def test_the_plain_template_runs_when_it_says_and_passes_check(home):
+@pytest.fixture(autouse=True)
+def hourly_ticks(home):
     give_crontab(home)
+
+
+def test_a_schedule_that_the_ticks_cannot_keep_is_pointed_out(home):
+    assert "--every-minute" in home.run("new", "a", "--schedule", "every 5 minutes").stderr
+    assert "--every-minute" not in home.run("new", "b", "--schedule", "daily").stderr
+
+
+def test_the_plain_template_runs_when_it_says_and_passes_check(home):
     (made,) = home.json("new", "money/pay day.py", at=THURSDAY)
     assert made["next"] == [f"2027-03-{day}T09:00:00+00:00" for day in (26, 29, 30)]
     assert home.json("check", "money/pay day") == []

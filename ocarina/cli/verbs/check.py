@@ -13,20 +13,22 @@ examples:
 
 import argparse
 import os
+import re
 import shutil
 import sys
 import textwrap
 from collections import Counter
 
 from ocarina.cli import crontab, render
-from ocarina.cli.as_cron import reread
+from ocarina.cli.as_cron import read_cron, reread
 from ocarina.cli.common import print_json
 from ocarina.cli.render import Styled
-from ocarina.engine.checks import Cron, Finding, Survey, examine
+from ocarina.engine.checks import Finding, Survey, examine
 from ocarina.engine.session import Session
 from ocarina.model.settings import Settings
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "cyan", "ok": "green"}
+_GLUE = "\N{NO-BREAK SPACE}"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +43,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         Session(reread(settings, in_cron), debug=args.debug) as session,
         render.progress("Reading the chords") as on_progress,
     ):
-        survey = Survey(session, shell, _cron(settings.home), args.names, on_progress)
+        survey = Survey(session, shell, read_cron(settings.home), args.names, on_progress)
         findings = examine(survey, send=args.send)
     if args.json:
         print_json(finding._asdict() for finding in findings)
@@ -50,13 +52,6 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
             _show(finding, settings)
         render.say(_summary(survey, findings))
     return int(any(finding.level == "error" for finding in findings))
-
-
-def _cron(home: str) -> Cron:
-    if line := crontab.installed_line(home):
-        fields = line.text.split()[: 1 if line.text.startswith("@") else 5]
-        return Cron(" ".join(fields), line.argv, line.every_minute)
-    return Cron(other_homes=tuple(other.home for other in crontab.installed_lines()))
 
 
 def _show(finding: Finding, settings: Settings) -> None:
@@ -70,8 +65,10 @@ def _show(finding: Finding, settings: Settings) -> None:
     wrapper = textwrap.TextWrapper(
         columns, "  ", "  ", break_long_words=False, break_on_hyphens=False
     )
-    lines = map(wrapper.fill, finding.message.split("\n"))
-    render.say(level, Styled(f" {place}", "bold"), "\n", "\n".join(lines), "\n")
+    # A command stays on one line, so that it can be copied.
+    glued = re.sub(r"`[^`\n]*`", lambda found: found[0].replace(" ", _GLUE), finding.message)
+    lines = (wrapper.fill(line).replace(_GLUE, " ") for line in glued.split("\n"))
+    render.say(level, Styled(f" {place or finding.check}", "bold"), "\n", "\n".join(lines), "\n")
 
 
 def _place(finding: Finding, settings: Settings) -> str:
@@ -81,7 +78,9 @@ def _place(finding: Finding, settings: Settings) -> str:
     is_inside = finding.file.startswith(os.path.join(settings.home, ""))
     place = os.path.relpath(finding.file, settings.home) if is_inside else finding.file
     place += f":{finding.line}" if finding.line else ""
-    return place if (finding.chord or "") in finding.file else f"{place} ({finding.chord})"
+    own_file = os.path.join(settings.chords, finding.chord or "")
+    is_plain = not finding.chord or finding.file.startswith((f"{own_file}.", f"{own_file}/"))
+    return place if is_plain or finding.file == own_file else f"{place} ({finding.chord})"
 
 
 def _summary(survey: Survey, findings: list[Finding]) -> Styled:

@@ -117,6 +117,17 @@ def _create(path: str, source: str) -> None:
         file.write(content)
 
 
+def _warn_of_ticks(session: Session, name: str) -> None:
+    """The times that were just shown hold only if ticks come that often."""
+    from ocarina.cli.as_cron import read_cron
+    from ocarina.engine.checks import Survey, ticks
+
+    survey = Survey(session, session.settings, read_cron(session.settings.home), [name])
+    found = [*ticks.schedules_against_ticks(survey)] or [*ticks.crontab_line(survey)]
+    for finding in found:
+        render.warn(finding.message)
+
+
 def _show_next_runs(session: Session, name: str, path: str, as_json: bool) -> int:
     if name not in session.chords:
         os.unlink(path)
@@ -136,6 +147,7 @@ def _show_next_runs(session: Session, name: str, path: str, as_json: bool) -> in
             soon = render.Styled(render.relative_time(at, now), "dim")
             render.say(f"  {render.local_time(at, zone)}  ", soon)
         render.say(f"To try it now: {command(session, 'run', name)}")
+        _warn_of_ticks(session, name)
     if coming.fault:
         render.warn(coming.fault)
     return int(bool(coming.fault))

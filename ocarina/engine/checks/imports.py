@@ -23,14 +23,14 @@ _installed_with_ocarina = cache(packages_distributions)
 
 def undeclared_imports(survey: Survey) -> Iterator[Finding]:
     for chord, file in survey.python_chords():
-        if chord.name in survey.broken:
+        if not survey.is_loaded_here(chord):
             continue
         files = survey.with_libraries(file)
         on_ocarinas_python = not kinds.needs_of(chord)
         path = _search_path(survey, chord, files)
         seen = set()
         for its, node, module in ((f, *found) for f in files for found in _plain_imports(f)):
-            if module in seen or module in sys.stdlib_module_names:
+            if module in seen or module in sys.stdlib_module_names or module == "ocarina":
                 continue
             seen.add(module)
             level: Level = "warning"

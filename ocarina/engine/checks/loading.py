@@ -6,10 +6,11 @@ from functools import partial
 
 from ocarina import kinds
 from ocarina.engine.asking import Inquiry, ask_all
-from ocarina.engine.checks.findings import Finding, from_text
+from ocarina.engine.checks.findings import Finding, from_text, line_of_job, line_of_option
 from ocarina.engine.checks.survey import Survey
 from ocarina.engine.errands import run_errands, setup_errand
 from ocarina.engine.folders import errand_folder
+from ocarina.engine.forecast import is_imported
 from ocarina.engine.presence import new_tick_id
 from ocarina.model.chord import Chord
 from ocarina.model.command import Command
@@ -42,14 +43,13 @@ def loads(survey: Survey) -> Iterator[Finding]:
             failures.append(load_failure(survey, chord, answer.error))
 
     inquiries = []
-    for chord in survey.sound_chords():
+    for chord in survey.local_chords():
         if kinds.can_be_asked(chord):
             # A rule that is read as data is tried later, on more times than one.
-            is_imported = chord.has_should_run and not chord.rule
-            questions = [survey.session.present(chord)] if is_imported else []
+            questions = [survey.session.present(chord)] if is_imported(chord) else []
             inquiries.append(Inquiry(chord, questions, len(questions), partial(on_answer, chord)))
         elif cause := _why_it_cannot_start(survey.settings, chord):
-            yield from_text("error", "load", cause, chord.name, chord.path)
+            yield load_failure(survey, chord, RunError("load", cause))
     survey.on_progress("Loading the chords")
     ask_all(survey.session, new_tick_id(survey.settings), inquiries)
     yield from failures
@@ -58,7 +58,10 @@ def loads(survey: Survey) -> Iterator[Finding]:
 def remarks(survey: Survey) -> Iterator[Finding]:
     pauses = survey.session.pauses()
     for chord in survey.sound_chords():
-        for remark in kinds.remarks(chord, survey.settings):
+        texts = ["It plays on a worker, so it was not loaded here."]
+        if survey.is_loaded_here(chord):
+            texts = kinds.remarks(chord, survey.settings)
+        for remark in texts:
             yield from_text("note", "remark", remark, chord.name, chord.path)
         if pauses.until(chord.name) > survey.now:
             message = f"It is paused. {survey.command('resume', chord.name)} ends that."
@@ -68,27 +71,17 @@ def remarks(survey: Survey) -> Iterator[Finding]:
 def load_failure(survey: Survey, chord: Chord, error: RunError) -> Finding:
     finding = from_text("error", "load", error.message, chord.name, chord.path)
     message = finding.message.removeprefix("Asking shouldRun failed. ")
-    if error.kind == "timeout" and (chord.rule or not chord.has_should_run):
+    if error.kind == "timeout" and not is_imported(chord):
         # A tick imports this one only to play it, and then allows it any time.
         message = "Importing it is slow, so it could not be checked. Move slow work into main."
         return finding._replace(level="warning", message=message)
     if error.type == "ModuleNotFoundError":
-        message += '. Name its package in the chord, as in requirements = ["requests"].'
+        message += ". Add its package to the chord's `requirements`, or mend the name."
     elif key := re.fullmatch(r"KeyError: '(\w+)'", message):
         only_here = survey.shell.inherited.keys() - survey.settings.chord_variables().keys()
         if key[1] in only_here:
             message += f". This shell has {key[1]} and cron does not. Set it in chords/.env."
-    return finding._replace(message=message)
-
-
-def line_of_option(chord: Chord, key: str) -> int | None:
-    """Where the key is written, if that is in one place only."""
-    try:
-        with open(chord.path, errors="replace", encoding="utf-8") as file:
-            lines = [n for n, line in enumerate(file, 1) if re.search(rf"\b{key}['\"]?\s*:", line)]
-    except OSError:
-        return None
-    return lines[0] if len(lines) == 1 else None
+    return finding._replace(message=message, line=finding.line or line_of_job(chord))
 
 
 def _installs(survey: Survey) -> Iterator[Finding]:
@@ -103,7 +96,7 @@ def _installs(survey: Survey) -> Iterator[Finding]:
     def on_setup(chord: Chord, what: str) -> None:
         survey.on_progress(f"{chord.name}: {what}")
 
-    chords = survey.sound_chords()
+    chords = survey.local_chords()
     errands = [
         setup_errand(survey.session, partial(command, chord), partial(on_setup, chord))
         for chord in chords

@@ -76,7 +76,7 @@ class PythonFile:
         while isinstance(node, ast.Attribute):
             attributes.append(node.attr)
             node = node.value
-        if not isinstance(node, ast.Name):
+        if not isinstance(node, ast.Name) or node.id in self._shadowed:
             return ""
         return ".".join([self.imported.get(node.id, node.id), *reversed(attributes)])
 
@@ -120,6 +120,14 @@ class PythonFile:
                 for alias in node.names:
                     meanings[alias.asname or alias.name] = f"{node.module}.{alias.name}"
         return meanings
+
+    @cached_property
+    def _shadowed(self) -> set[str]:
+        """Imported names that also mean something else somewhere, so that neither is sure."""
+        others = (node for node in self.nodes if not isinstance(node, ast.alias))
+        return self.imported.keys() & {
+            node.arg if isinstance(node, ast.arg) else bound_name(node) for node in others
+        }
 
     @cached_property
     def _mentioned(self) -> set[str]:

@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ocarina.engine.checks.findings import Finding, Level, from_text
-from ocarina.engine.checks.loading import line_of_option
+from ocarina.engine.checks.findings import Finding, Level, from_text, line_of_option
 from ocarina.engine.checks.purity import depends_on_time_alone
 from ocarina.engine.checks.python_file import Function
 from ocarina.engine.checks.survey import Survey

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ocarina.discovery.walk import walk
 from ocarina.engine import wording
 from ocarina.engine.checks.python_file import PythonFile, read_python
+from ocarina.engine.forecast import is_imported
 from ocarina.engine.health import Health, health
 from ocarina.engine.session import Session
 from ocarina.model.chord import Chord
@@ -75,6 +76,13 @@ class Survey:
 
     def sound_chords(self) -> list[Chord]:
         return [chord for chord in self.chords if chord.name not in self.broken]
+
+    def is_loaded_here(self, chord: Chord) -> bool:
+        """A worker has its own packages and programs, of which this machine's say nothing."""
+        return chord.name not in self.broken and (not chord.options.worker or is_imported(chord))
+
+    def local_chords(self) -> list[Chord]:
+        return list(filter(self.is_loaded_here, self.chords))
 
     def python(self, path: str) -> PythonFile | None:
         if path not in self._files:

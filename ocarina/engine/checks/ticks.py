@@ -8,8 +8,7 @@ from functools import cache
 from itertools import islice, pairwise
 from zoneinfo import ZoneInfo
 
-from ocarina.engine.checks.findings import Finding, Level
-from ocarina.engine.checks.loading import line_of_option
+from ocarina.engine.checks.findings import Finding, Level, line_of_option
 from ocarina.engine.checks.survey import Survey
 from ocarina.engine.decision import FRESH_FOR
 from ocarina.runtime.core.now import BankDays
@@ -62,7 +61,7 @@ def schedules_against_ticks(survey: Survey) -> Iterator[Finding]:
         ticks = parse_schedule(survey.cron.schedule) if survey.cron.schedule else HOURLY
     except ValueError:
         return
-    whose = "Ticks come" if survey.cron.schedule else "With the usual crontab line, ticks come"
+    whose = "Ticks come" if survey.cron.schedule else "Hourly ticks come"
     almanac = survey.session.almanac
     for chord in survey.sound_chords():
         if not chord.schedule:
@@ -77,7 +76,7 @@ def schedules_against_ticks(survey: Survey) -> Iterator[Finding]:
         place = (chord.name, chord.path, line_of_option(chord, "schedule"))
         if merges:
             message = (
-                f"Its times are as little as {format_duration(gap)} apart. {whose} less often, "
+                f"It has times {format_duration(gap)} apart. {whose} less often, "
                 f"so several times make one run. {fix}"
             )
             yield Finding("warning", "finer-than-ticks", message, *place)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from ocarina.engine.checks.findings import Finding
 from ocarina.engine.checks.python_file import PythonFile
 from ocarina.engine.checks.survey import Survey
+from ocarina.engine.forecast import is_imported
 from ocarina.kinds.python.syntax import run_at_import
 
 # Most calls at top level only set something up, so only those known to do more are reported.
@@ -25,8 +26,8 @@ def calls_of_main(survey: Survey) -> Iterator[Finding]:
         for call in _calls(file.top):
             for inner in _reached_from(file, call):
                 given = (*inner.args, *(keyword.value for keyword in inner.keywords))
-                if file.dotted(inner.func) == "main" or (
-                    "main" in map(file.dotted, given) and _is_for_effect(file, inner)
+                if _is_main(inner.func) or (
+                    any(map(_is_main, given)) and _is_for_effect(file, inner)
                 ):
                     message = (
                         f"{_shown(call)} at top level would run main at every import. "
@@ -37,7 +38,7 @@ def calls_of_main(survey: Survey) -> Iterator[Finding]:
 
 def work_at_every_tick(survey: Survey) -> Iterator[Finding]:
     for chord, file in survey.python_chords():
-        if not chord.has_should_run or chord.rule or chord.name in survey.broken:
+        if not is_imported(chord) or chord.name in survey.broken:
             continue
         acting = (
             call
@@ -50,6 +51,10 @@ def work_at_every_tick(survey: Survey) -> Iterator[Finding]:
                 "only be asked by importing the file. Move it into main."
             )
             yield Finding("warning", "top-level", message, chord.name, file.path, line)
+
+
+def _is_main(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) and node.id == "main"
 
 
 def _calls(nodes: Iterable[ast.AST]) -> Iterator[ast.Call]:

@@ -75,7 +75,7 @@ def settings_that_cron_lacks(survey: Survey) -> Iterator[Finding]:
 
 
 def missing_variables(survey: Survey) -> Iterator[Finding]:
-    for chord in survey.sound_chords():
+    for chord in survey.local_chords():
         given = survey.settings.chord_variables(chord.options.expose_env)
         told = set()
         for read in _reads(survey, chord):
@@ -98,6 +98,8 @@ def missing_variables(survey: Survey) -> Iterator[Finding]:
 
 def missing_programs(survey: Survey) -> Iterator[Finding]:
     for chord, file in survey.python_chords():
+        if chord.options.worker:
+            continue
         in_cron = survey.settings.chord_variables().get("PATH", os.defpath)
         in_shell = survey.shell.inherited.get("PATH", os.defpath)
         for its in survey.with_libraries(file):
