@@ -24,7 +24,8 @@ def run_command(argv: Sequence[str] | None, checkout: str | None, setup_error: s
         home = find_home(args.home, checkout, os.environ)
         settings = load_settings(home, chords=args.chords)
         settings.invocation = _invocation(settings, args.chords, checkout)
-        for problem in (*settings.unknown, *filter(None, [setup_error])):
+        unknown = settings.unknown if args.verb != "check" else ()  # It lists them itself.
+        for problem in (*unknown, *filter(None, [setup_error])):
             _complain(problem, settings)
         status: int = args.run(args, settings)
         sys.stdout.flush()

@@ -1,5 +1,6 @@
 """Joining all there is to say into one message, and finding it a way to the owner."""
 
+import os
 from collections.abc import Sequence
 
 from ocarina.engine.alerts import News
@@ -38,8 +39,12 @@ def post_digests(
             post(session, message, alert_text=text)
         if not routes:
             unsent.append(text)
-            # Before the commit: said twice is better than not at all.
-            session.console.error(text)
+            # Someone at a terminal has just seen each failure. For cron, this comes before the
+            # commit, since said twice is better than not at all.
+            has_seen = (
+                session.console.live and os.isatty(2) and all(item.is_failure for item in items)
+            )
+            session.console.error(f"{title}. No alert channel is set up." if has_seen else text)
     return unsent
 
 

@@ -20,6 +20,7 @@ _CAUSE_CHARACTERS = 1500
 class Item(NamedTuple):
     title: str
     body: str
+    is_failure: bool = False
 
 
 def host() -> str:
@@ -57,7 +58,7 @@ def tell(session: Session, news: News) -> Item:
             f"It has gone wrong {_times(incident.in_a_row)} in a row, "
             f"and {_times(incident.untold)} since the last message."
         )
-    return Item(title, "\n".join([*lines, *_facts(session, run)]))
+    return Item(title, "\n".join([*lines, *_facts(session, run)]), run.outcome == "failed_final")
 
 
 def long_run_notice(session: Session, run: Run, age: float) -> Notice:

@@ -108,10 +108,10 @@ def _install(
     wanted.write_text("\n".join(lines) + "\n", "utf-8")
 
     def attempt(giving_up: Collection[str]) -> InstallerError | None:
-        pins = (f"{name}=={version}\n" for name, version in kept.items() if name not in giving_up)
+        pins = [f"{name}=={version}\n" for name, version in kept.items() if name not in giving_up]
         constraints.write_text("".join(pins))
         try:
-            install(["-r", wanted.as_uri(), "-c", constraints.as_uri()])
+            install(["-r", wanted.as_uri(), *(["-c", constraints.as_uri()] if pins else [])])
         except InstallerError as failure:
             return failure
         return None

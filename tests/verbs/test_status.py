@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from tests.support.crontab import give_crontab
 from tests.support.home import wait_for
 
 NOW = "2027-03-01T10:00:05"
@@ -13,12 +14,7 @@ LATER = "2027-03-01T10:20"
 @pytest.fixture(autouse=True)
 def crontab(home):
     """Stands in for the user's crontab, which tests must not depend on."""
-    program, table = home.path / "crontab", home.path / "table"
-    program.write_text(f"#!/bin/sh\ncat '{table}'\n")
-    program.chmod(0o755)
-    table.touch()
-    home.variables["PATH"] = f"{home.path}:{home.variables['PATH']}"
-    return table
+    return give_crontab(home, ticks=None) / "table"
 
 
 def by_name(home, at=LATER):
