@@ -58,8 +58,8 @@ def serving(home: Path, *arguments: str) -> Iterator[tuple[int, int]]:
 def install_rivals(folder: Path) -> Path:
     """Returns the `bin` of a throwaway virtualenv."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    pip = [folder / "bin" / "pip", "install", "-q", "--disable-pip-version-check"]
-    subprocess.run([*pip, "apscheduler<4", "yacron", "setuptools<81"], check=True)
+    pip = [folder / "bin" / "pip", "install", "-qq", "--disable-pip-version-check"]
+    subprocess.run([*pip, "apscheduler<4", "yacron", "setuptools<81"], check=True, stdout=sys.stderr)
     return folder / "bin"
 
 

@@ -23,7 +23,7 @@ from ocarina.model.run import Run, RunError
 from ocarina.model.settings import Settings
 from ocarina.timing.schedule import HOUR, MINUTE
 
-_LOOK_EVERY = 1.25
+_LOOK_EVERY = 1.5
 _QUIET_BEFORE_DUE = 0.15
 """No chore is begun this close to a due time."""
 _RETRY_AFTER = 2
@@ -109,6 +109,8 @@ class Clock:
             raise
         except Exception as error:
             self._complain(error)
+            if self._stop_by is not None:
+                raise OcarinaError("It has stopped. The next tick recovers its runs.") from error
             raise MustRestart from error
 
     def close(self) -> None:

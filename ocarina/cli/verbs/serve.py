@@ -9,6 +9,7 @@ examples:
 """
 
 import argparse
+import gc
 import os
 import sys
 import time
@@ -22,8 +23,10 @@ from ocarina.model import values
 from ocarina.model.settings import Settings
 from ocarina.model.settings_file import load_settings
 
-GRACE = 30
+_GRACE = 30
 _PAUSE_BEFORE_RESTART = 2
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 700
+"""The other verbs put off collecting garbage, since they end before it matters."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,15 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--grace",
         type=_reading(values.duration),
-        default=GRACE,
+        default=_GRACE,
         metavar="DURATION",
-        help=f"how long running chords get after TERM ({GRACE}s)",
+        help=f"how long running chords get after TERM ({_GRACE}s)",
     )
 
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
     from ocarina.engine.clock import MustRestart
 
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         _serve(args, settings)
     except MustRestart:
@@ -77,6 +81,7 @@ def _serve(args: argparse.Namespace, settings: Settings) -> None:
         site = Site(clock, f"/{args.prefix.strip('/')}".rstrip("/"))
         with answering(site, listener):
             _greet(settings, address_of(listener) + site.prefix, site.token)
+            gc.freeze()  # A full collection then has too little to do to delay a run.
             clock.run()
 
 

@@ -55,6 +55,11 @@ for (const name of ["pointerdown", "pointerup", "pointercancel"]) {
   addEventListener(name, (event) => (isPressing = name === "pointerdown" && !event.button));
 }
 
+// A double click on "Run now" means one run.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".actions button")) event.preventDefault();
+});
+
 byId("filter")?.addEventListener("input", ({ target }) => {
   history.replaceState(null, "", `?${new URLSearchParams(new FormData(target.form))}`);
   clearTimeout(timer);
