@@ -59,7 +59,9 @@ def install_rivals(folder: Path) -> Path:
     """Returns the `bin` of a throwaway virtualenv."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     pip = [folder / "bin" / "pip", "install", "-qq", "--disable-pip-version-check"]
-    subprocess.run([*pip, "apscheduler<4", "yacron", "setuptools<81"], check=True, stdout=sys.stderr)
+    subprocess.run(
+        [*pip, "apscheduler<4", "yacron", "setuptools<81"], check=True, stdout=sys.stderr
+    )
     return folder / "bin"
 
 

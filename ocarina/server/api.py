@@ -76,8 +76,11 @@ def coming(visit: Visit) -> Response:
     found = forecast(session, chosen, start, until, count, quick=True)
     times = heapq.nsmallest(enough, ((m.at, f.chord.name) for f in found for m in f.moments))
     items = [{"chord": chord, "time": iso(at, zone)} for at, chord in times[offset:][:limit]]
-    following = {"offset": offset + limit, "from": iso(start, zone)}
-    return _page(visit, items, len(times) == enough, **following)
+    has_more = len(times) == enough
+    if has_more and until is not None and "count" not in request.query_params:
+        start = times[-1][0]  # So that the next page does not work out the earlier ones again.
+    following = {"from": iso(start, zone), "offset": sum(at >= start for at, _ in times[:-1])}
+    return _page(visit, items, has_more, **following)
 
 
 def run_chord(visit: Visit) -> Response:

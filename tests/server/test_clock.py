@@ -91,7 +91,7 @@ def test_a_broken_chord_is_not_asked_or_counted_every_second(home):
     home.write("unreadable.py", "def shouldRun(now:")
     noted = "open('asked', 'a').write('x')"
     home.chord("raises", when="1 / 0 + os.getpid()", top=noted, schedule="every second")
-    server = Server(home)
+    server = Server(home, at="2027-03-10 10:00:05")
     wait_for(lambda: home.outcomes("raises"))
     let_seconds_pass(home, 4)
     assert home.read("asked") == "x"

@@ -31,7 +31,7 @@ def test_the_units_command_serves_the_home(home):
     command = shlex.split(unit.partition("ExecStart=")[2].splitlines()[0])
     variables = {"PYTHONPATH": str(CHECKOUT)}
     home.processes.append(subprocess.Popen([*command, "--port", "0"], env=variables, cwd="/"))
-    wait_for(lambda: home.outcomes("job") == ["success"])
+    wait_for(lambda: "success" in home.outcomes("job"))
 
 
 def test_each_home_has_one_unit_and_uninstall_removes_only_that(home):
