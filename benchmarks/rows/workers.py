@@ -61,7 +61,7 @@ def _costs(bench: Bench, redis: RedisServer) -> Iterator[Row]:
     with _running((sys.executable, script, "work")), _worker(bench, redis, 1) as worker:
         for count in (1, 200):
             tick = _tick(bench, redis, count, "return 1")
-            bare = Job(f"{count} bare Celery tasks", [sys.executable, script, str(count)])
+            bare = Job("as many bare Celery tasks", [sys.executable, script, str(count)])
             yield bench.compare(tick, bare, within(3), repetitions=5)
 
         watched = {
@@ -98,7 +98,7 @@ def _tick(bench: Bench, redis: RedisServer, count: int, body: str) -> Job:
             f"chord = {{'worker': 'bench', 'schedule': '@hourly'}}\ndef main():\n    {body}\n"
         )
     return Job(
-        f"A tick with {count} trivial runs on a worker",
+        f"Trivial runs on a worker, {count} in a tick",
         [*_OCARINA, home],
         prepare=partial(_forget_runs, home),
         verify=lambda _: _verify(home, count),

@@ -39,6 +39,8 @@ class Remote:
         self._runs: dict[str, RemoteRun] = {}
         self._news: SimpleQueue[str] = SimpleQueue()
         self._to_look_at: set[str] = set()
+        self._unfinished: set[str] = set()
+        """The runs that this process has yet to look at, send or withdraw."""
         self._to_close: set[str] = set()
         self._exchange: tuple[Requests, Future[Scene]] | None = None
         self._next_full_look = self._exchange_began = 0.0
@@ -80,6 +82,7 @@ class Remote:
         for run in seen:
             if run.ending or run.is_withdrawn:
                 self._runs.pop(run.offer.ticket, None)
+                self._unfinished.discard(run.offer.ticket)
         return list(dict.fromkeys(seen))
 
     def catch_up(self) -> list[RemoteRun]:
@@ -95,10 +98,8 @@ class Remote:
             return bool(runs)
         if self._is_down or (self._exchange and now - self._exchange_began > _LONGEST_EXCHANGE):
             return False
-        asked = dict(self._exchange[0].look) if self._exchange else {}
         return any(
-            run.offer.ticket in asked
-            or run.offer.ticket in self._to_look_at
+            run.offer.ticket in self._unfinished
             or (now - run.sent_at < seconds and run.offer.listeners)
             for run in runs
         )
@@ -129,6 +130,7 @@ class Remote:
         self._session.ledger.queue.set_offer(run, offer)
         self._runs[offer.ticket] = RemoteRun(self._session, chord, run, tick, offer, self._close)
         self._to_look_at.add(offer.ticket)
+        self._unfinished.add(offer.ticket)
 
     def _close(self, ticket: str) -> None:
         self._to_close.add(ticket)
@@ -218,7 +220,9 @@ class Remote:
                 if not run.ending:
                     run.reread()
                     run.see(scene.sightings[run.offer.ticket], scene, self._listening_since)
-        self._to_look_at.update(self._with_more_to_do(runs, requests, is_new_epoch))
+        again = set(self._with_more_to_do(runs, requests, is_new_epoch))
+        self._to_look_at |= again
+        self._unfinished = self._unfinished - scene.sightings.keys() | again
         return runs
 
     def _with_more_to_do(

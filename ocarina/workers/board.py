@@ -5,6 +5,7 @@ owns it: a worker by claiming it, or the home by withdrawing it with an empty on
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ ANSWERS_WITHIN = 3
 TRANSFERS_WITHIN = 60
 WITHDRAWN = b""
 
+_RUN_ID = re.compile(rb"run_id:(\w+)")
 # Shared by all secrets, so that a home can tell of a worker that has the wrong one.
 _WORKERS = "ocarina:workers"
 
@@ -45,6 +47,8 @@ class Board:
         self.seal = Seal(settings.get("workers", "secret"))
         self.prefix = f"ocarina:{self.seal.name(b'prefix')[:12]}:"
         self.quick = _client(self.url, ANSWERS_WITHIN)
+        # Parsing all of INFO would cost more than the rest of a claim.
+        self.quick.set_response_callback("INFO", lambda text, **_: _RUN_ID.findall(text))
         self.redis = _client(self.url, TRANSFERS_WITHIN)
         self.news = f"{self.prefix}news"
         self._epoch_key = f"{self.prefix}epoch"
@@ -75,11 +79,12 @@ class Board:
         """A restart changes Redis's run id, even if its data comes back. A flush takes our key."""
         for _ in range(5):
             asked = self.quick.pipeline().info("server").time().get(self._epoch_key)
-            server, (seconds, micros), token = asked.execute()
+            run_id, (seconds, micros), token = asked.execute()
+            server = b"".join(run_id).decode()
             now, noted = seconds + micros / 1e6, self.seal.open("epoch", token)
-            if noted and noted["server"] == server["run_id"]:
+            if noted and noted["server"] == server:
                 return Epoch(noted["id"], noted["began"], now)
-            new = {"server": server["run_id"], "id": os.urandom(8).hex(), "began": now}
+            new = {"server": server, "id": os.urandom(8).hex(), "began": now}
             self._replace(self._epoch_key, token, self.seal.close("epoch", new))
         raise redis.RedisError("it does not keep what is written to it")
 

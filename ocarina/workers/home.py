@@ -66,6 +66,7 @@ class HomeLink:
     def _send(self, orders: tuple[Order, ...], epoch: Epoch) -> dict[str, RunError]:
         """Returns why some could not be sent."""
         board, refusals = self._board, {}
+        announced = board.redis.pipeline()  # If this is lost, a second ticket does no harm.
         for order in orders:
             try:
                 digest = self._store_bundle(pack(order.chord, self._settings))
@@ -77,7 +78,8 @@ class HomeLink:
             board.redis.pipeline().hset(key, "order", token).expire(key, KEPT).execute()
             if order.announce:
                 self._announce(order)
-                board.quick.hset(key, "announced", int(epoch.now))
+                announced.hset(key, "announced", int(epoch.now))
+        announced.execute()
         return refusals
 
     def _store_bundle(self, bundle: bytes) -> str:

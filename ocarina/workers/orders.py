@@ -21,6 +21,8 @@ class WrittenOrder(NamedTuple):
     bundle: str
     options: dict[str, Any]
     """Those that bear on playing, as the home resolved them."""
+    aws: dict[str, str]
+    """The default queue and stream, without which some job lists cannot be read."""
     variables: dict[str, str]
     secrets: list[str]
     """The values among `variables` that must be masked."""
@@ -42,6 +44,7 @@ def write_order(order: Order, settings: Settings, bundle: str, epoch: str) -> Wr
         os.path.relpath(chord.path, settings.chords),
         bundle,
         {"timeout": options.timeout, "python": options.python, "expose_env": options.expose_env},
+        {key: name for key in ("queue", "stream") if (name := settings.get("aws", key))},
         variables,
         sorted(settings.secrets() & set(variables.values())),
         order.request,

@@ -44,8 +44,6 @@ def _gather(chord: Chord, settings: Settings) -> set[str]:
         raise ChordError(f"{chord.path} is outside {root}, so it cannot be sent to a worker.")
     folders = (os.path.dirname(chord.path), root)
     pending = [*files_of(chord, settings), *_local_requirements(chord)]
-    if isinstance(chord.spec, dict) and chord.spec.get("module"):
-        pending += _modules(chord.spec["module"], folders)
     files: set[str] = set()
     seen = set()
     while pending:

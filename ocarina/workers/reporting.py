@@ -3,10 +3,10 @@
 import os
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 
-from ocarina.engine.link import BrokerDown, Report, Worker
+from ocarina.engine.link import Report, Worker
 from ocarina.engine.settling import STOPPED
 from ocarina.model.run import RunError
 from ocarina.player.folder import RunFolder
@@ -37,6 +37,7 @@ class Reporter:
     def __init__(self, board: Board, worker_id: str, queues: Sequence[str], slots: int) -> None:
         self._board = board
         self._beating = Lock()
+        self._teller = ThreadPoolExecutor(1)
         self.claims: dict[str, Claim] = {}
         life = os.urandom(8).hex()
         self.worker = Worker(worker_id, life, list(queues), slots, 0, 0, "", "listening")
@@ -73,9 +74,8 @@ class Reporter:
             self.worker = worker
 
     def tell(self, claim: Claim) -> None:
-        """If the broker is down, a later beat does it."""
-        with suppress(BrokerDown), self._board.reaching():
-            self._tell(claim, self.worker.epoch)
+        """Returns at once, so that its slot is free. If this fails, a later beat does it."""
+        self._teller.submit(self._tell, claim, self.worker.epoch)
 
     def _is_stalled(self, busy: int) -> bool:
         """Celery can stop consuming after a lost connection. The worker must not seem well then."""

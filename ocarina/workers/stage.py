@@ -124,9 +124,9 @@ class Stage:
         return (order, bundle, claim) if is_first else None
 
     def _play(self, order: WrittenOrder, bundle: bytes | None, claim: Claim) -> Ending:
-        self._records.note_played(claim.ticket)
         claim.folder.create(order.request)
         self._records.save(claim.ticket, claim.report)
+        self._records.note_played(claim.ticket)
         chord, settings = self._copies.prepare(order, bundle)
         performance = self._performance(order, claim, chord, settings)
         player = self._player()

@@ -24,7 +24,7 @@ class Copies:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lock = Lock()
-        self._read: dict[str, tuple[str, list[Chord]]] = {}
+        self._read: dict[str, tuple[object, list[Chord]]] = {}
 
     def holds(self, order: WrittenOrder) -> bool:
         """Whether its files are here, as they were sent."""
@@ -39,7 +39,7 @@ class Copies:
         general = {**own.sections.get("ocarina", {}), "chords": folder}
         settings = Settings(
             own.home,
-            {**own.sections, "ocarina": general},
+            {**own.sections, "ocarina": general, "aws": order.aws},
             inherited=own.inherited,
             environment=own.environment,
         )
@@ -49,8 +49,8 @@ class Copies:
                 _unpack(bundle, folder, order.bundle)
             elif not self.holds(order):
                 raise ChordError("The broker no longer has the chord's files.", "environment")
-            if self._read.get(folder, ("",))[0] != order.bundle:
-                self._read[folder] = order.bundle, _chords_in(order, settings)
+            if self._read.get(folder, ("",))[0] != (read_from := (order.bundle, order.aws)):
+                self._read[folder] = read_from, _chords_in(order, settings)
             chords = self._read[folder][1]
         for chord in chords:
             if chord.name == order.name or chord.fault:
