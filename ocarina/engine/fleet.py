@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Collection
 from contextlib import closing
 from typing import NamedTuple
 
@@ -35,14 +36,19 @@ class Fleet(NamedTuple):
     workers: list[WorkerSeen]
     queues: list[QueueSeen]
     problems: list[str]
+    """What keeps runs from being played."""
+    advice: list[str]
 
 
-def survey(session: Session, seconds: float = 4) -> Fleet:
-    """Takes that long at most. A home with no `worker` option and no broker gets an empty one."""
+def survey(session: Session, seconds: float = 4, chords: Collection[str] | None = None) -> Fleet:
+    """Takes that long at most. A home with no `worker` option and no broker gets an empty one.
+
+    With `chords`, it has only their queues.
+    """
     settings = session.settings
     queue_of = {name: str(session.chords[name].options.worker) for name in session.remote_chords}
     if not (queue_of or settings.get("workers", "broker")):
-        return Fleet([], [], [])
+        return Fleet([], [], [], [])
     from ocarina.engine.line import Line
     from ocarina.engine.link import Requests, name_of
 
@@ -66,16 +72,20 @@ def survey(session: Session, seconds: float = 4) -> Fleet:
     waiting = Counter(offered.get(r.id) or queue_of.get(r.chord) for r in ledger.queue.waiting())
     running = Counter(offered.get(run.id) for run in ledger.queue.running())
     needed = {*queue_of.values(), *offered.values()}
+    needed.update(*(worker.queues for worker in workers if worker.state == "listening"))
+    if chords is not None:
+        needed = {queue for chord, queue in queue_of.items() if chord in chords}
     queues = []
-    for name in sorted(needed.union(*(w.queues for w in workers if w.state == "listening"))):
+    for name in sorted(needed):
         listeners = list(map(name_of, scene.listeners(name, settings.lost_after))) if scene else []
-        chords = [chord for chord, its in queue_of.items() if its == name]
-        queues.append(QueueSeen(name, chords, waiting[name], running[name], listeners))
+        users = [chord for chord, its in queue_of.items() if its == name]
+        queues.append(QueueSeen(name, users, waiting[name], running[name], listeners))
         if scene and not listeners:
             problems.append(scene.nobody_listens(name))
+    advice = []
     if 0 < len(settings.get("workers", "secret", "")) < _SHORTEST_GOOD_SECRET:
-        problems.append(
+        advice.append(
             f"[workers] secret has fewer than {_SHORTEST_GOOD_SECRET} characters, so whoever can "
             "read the broker could guess it. Make one with `openssl rand -hex 32`."
         )
-    return Fleet(workers, queues, problems)
+    return Fleet(workers, queues, problems, advice)
