@@ -47,7 +47,7 @@ def survey(session: Session, seconds: float = 4, chords: Collection[str] | None 
     """
     settings = session.settings
     queue_of = {name: str(session.chords[name].options.worker) for name in session.remote_chords}
-    if not (queue_of or settings.get("workers", "broker")):
+    if not (session.connect and (queue_of or settings.get("workers", "broker"))):
         return Fleet([], [], [], [])
     from ocarina.engine.line import Line
     from ocarina.engine.link import Requests, name_of
