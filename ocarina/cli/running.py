@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ocarina.cli.parser import parse
-from ocarina.ledger import DatabaseError
-from ocarina.model.errors import OcarinaError
 from ocarina.model.masking import Mask
 from ocarina.model.settings import Settings
 from ocarina.model.settings_file import SettingsError, find_home, load_settings
@@ -35,7 +33,7 @@ def run_command(argv: Sequence[str] | None, checkout: str | None, setup_error: s
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains at exit
         return 0
-    except (OcarinaError, DatabaseError, OSError) as error:
+    except Exception as error:
         from ocarina.engine.emergency import alert_without_ledger, explain
 
         settings = error.settings if isinstance(error, SettingsError) else settings

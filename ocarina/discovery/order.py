@@ -7,10 +7,12 @@ from ocarina.model.chord import Chord
 from ocarina.model.errors import did_you_mean
 
 _LONGEST_PATH_SHOWN = 20
+_MOST_HINTS = 5  # Each one compares a name with all others.
 
 
 def order_faults(chords: Mapping[str, Chord]) -> dict[str, str]:
     faults = {}
+    hints: dict[str, str] = {}
     parents = {
         name: [parent.name for parent in chord.options.after]
         for name, chord in chords.items()
@@ -19,7 +21,9 @@ def order_faults(chords: Mapping[str, Chord]) -> dict[str, str]:
     for name, its_parents in parents.items():
         for parent in its_parents:
             if parent not in chords:
-                hint = did_you_mean(parent, chords.keys() - {name})
+                if parent not in hints and len(hints) < _MOST_HINTS:
+                    hints[parent] = did_you_mean(parent, chords.keys() - {name})
+                hint = hints.get(parent, "")
                 faults[name] = f"it runs after {parent!r}, but no chord has that name.{hint}"
     while cycle := _a_cycle(parents):
         shown = cycle if len(cycle) <= _LONGEST_PATH_SHOWN else [*cycle[:10], "...", *cycle[-10:]]

@@ -31,6 +31,8 @@ class Inquiry(NamedTuple):
     """How many of the first questions must be answered."""
     on_answer: Callable[[dict[Moment, bool] | Ending], None]
     """Gets the answers, or the failure."""
+    forgiving: bool = False
+    """Whether an exception for a question that is not urgent only leaves it unanswered."""
 
 
 def inquiry_for(
@@ -46,7 +48,7 @@ def inquiry_for(
         tick.explain(chord, window, verdict)
         on_finding([(chord, verdict)])
 
-    return Inquiry(chord, *window.questions(tick.until), on_answer)
+    return Inquiry(chord, *window.questions(), on_answer, forgiving=True)
 
 
 class Asker:
@@ -77,7 +79,9 @@ class Asker:
         assert ending
         if not ending.error and isinstance(ending.result, str):
             answers = zip(inquiry.questions, ending.result, strict=False)
-            inquiry.on_answer({question: answer == "1" for question, answer in answers})
+            inquiry.on_answer(
+                {question: answer == "1" for question, answer in answers if answer != "?"}
+            )
         else:
             inquiry.on_answer(ending._replace(error=_why_no_answer(inquiry.chord, ending.error)))
         return True
@@ -102,7 +106,7 @@ class Asker:
             self._player.start(performance)
 
     def _performance(self, tick: str, inquiry: Inquiry) -> Performance:
-        session, (chord, questions, urgent, _) = self._session, inquiry
+        session, (chord, questions, urgent, _, forgiving) = self._session, inquiry
         folder = errand_folder(session.settings, tick)
 
         def next_command() -> Command:
@@ -110,9 +114,8 @@ class Asker:
                 newest = max(questions) if questions else session.present(chord)
                 request = request_for(session, chord, newest, other_times=questions)
                 asked = [session.almanac.local_text(chord, question) for question in questions]
-                folder.create(
-                    request | {"questions": asked, "urgent": urgent, "patience": _PATIENCE}
-                )
+                limits = {"urgent": urgent, "patience": _PATIENCE, "forgiving": forgiving}
+                folder.create(request | {"questions": asked} | limits)
             return command_for(chord, Call(session.settings, folder.path))
 
         def on_setup(what: str) -> None:

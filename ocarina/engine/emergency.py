@@ -4,6 +4,7 @@ import errno
 import os
 import tempfile
 import time
+import traceback
 import zlib
 from contextlib import suppress
 
@@ -41,7 +42,10 @@ def explain(error: Exception, settings: Settings | None) -> str:
         if is_corruption(error):
             fix = "The next tick sets it aside and starts a new one."
         return f"The ledger {_ledger_path(settings)} cannot be used: {error}. {fix}".rstrip()
-    return str(error)
+    if isinstance(error, OcarinaError):
+        return str(error)
+    trace = "".join(traceback.format_exception(error))
+    return f"This is a fault in Ocarina itself. Please report it.\n{trace}"
 
 
 def replace_corrupt_ledger(settings: Settings, error: DatabaseError) -> str:

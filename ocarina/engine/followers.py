@@ -1,6 +1,7 @@
 """Starting the chords that run `after` others."""
 
 import time
+from itertools import takewhile
 from typing import Any
 
 from ocarina.engine.session import Session
@@ -26,11 +27,36 @@ def cue_children(session: Session, run: Run, result: Any, tick: str | None) -> N
         else:
             cues.withdraw(child.name, run.chord)
     if run.outcome == "failed_final":
-        _skip_descendants(session, run)
-    for name, dues in cues.fresh().items():
-        waiting = session.chords.get(name)
-        if waiting and not waiting.fault and _is_ready(session, waiting, dues, run.chord):
-            _queue(session, waiting, max(dues.values()), tick)
+        skip_descendants(session, run)
+    queue_ready_children(session, tick, run.chord)
+
+
+def queue_ready_children(session: Session, tick: str | None, just_ended: str) -> None:
+    for name, dues in session.ledger.cues.fresh().items():
+        child = session.chords.get(name)
+        if child and not child.fault and _is_ready(session, child, dues, just_ended):
+            _queue(session, child, max(dues.values()), tick)
+
+
+def cue_mended(session: Session, child: Chord, tick: str) -> None:
+    """Gives it the cues that it could not take while it was broken."""
+    history = session.ledger.history
+    faults = list(takewhile(_is_fault, history.recent(child.name, 100)))
+    for parent in child.options.after if faults else ():
+        last = next(filter(_has_run_for_good, history.recent(parent.name, 100)), None)
+        is_news = last and (last.finished or 0) >= faults[-1].queued
+        if last and is_news and last.outcome in _OUTCOMES_FOLLOWED[parent.on]:
+            result = history.details(last.id).result
+            session.ledger.cues.give(child.name, parent.name, last.due, result)
+    queue_ready_children(session, tick, child.name)
+
+
+def _is_fault(run: Run) -> bool:
+    return run.origin == "discovery"
+
+
+def _has_run_for_good(run: Run) -> bool:
+    return run.outcome in _OUTCOMES_FOLLOWED["done"] and not _is_fault(run)
 
 
 def _is_ready(session: Session, child: Chord, dues: dict[str, int], just_ended: str) -> bool:
@@ -70,18 +96,19 @@ def upstream_for(session: Session, child: Chord) -> dict[str, Any]:
     return {p.name: results[p.name] for p in child.options.after if p.name in results}
 
 
-def _skip_descendants(session: Session, failed: Run) -> None:
+def skip_descendants(session: Session, failed: Run) -> None:
     queue, now = session.ledger.queue, time.time()
     pending, seen = [failed.chord], set()
     while pending:
         parent = pending.pop()
         for child in session.children.get(parent, ()):
             on = next(link.on for link in child.options.after if link.name == parent)
-            needed_it = on == "success" or (on == "done" and parent != failed.chord)
+            has_ended = parent == failed.chord and not _is_fault(failed)
+            needed_it = on == "success" or (on == "done" and not has_ended)
             if needed_it and child.name not in seen:
                 seen.add(child.name)
                 pending.append(child.name)
-                fate = "failed" if parent == failed.chord else "was skipped"
+                fate = "failed" if has_ended else "did not run"
                 run = queue.add(child.name, "after", session.almanac.moment(child, failed.due), now)
                 queue.pass_over(run, "skipped", f"It runs after {parent}, which {fate}.", now)
                 session.ledger.history.trim(child.name)

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from ocarina.engine.decision import Entry, first_chances, period, plan
+from ocarina.engine.decision import FRESH_FOR, MOST_CAUGHT_UP, Entry, first_chances, period, plan
 from ocarina.engine.session import Session
 from ocarina.engine.troubles import note_trouble
 from ocarina.engine.windows import Verdict
@@ -22,7 +22,17 @@ def entries_for(session: Session, chord: Chord, verdict: Verdict, now: int) -> l
     if due:
         rows = ledger.history.by_timing_since(chord.name, due[0].at)
         due = _not_among(due, [row for row in rows if row.outcome != "missed"])
-    return plan(due, now, chord.options, ledger.marks.last_wall(chord.name))
+    return plan(due, now, chord.options, _last_wall(session, chord, now))
+
+
+def _last_wall(session: Session, chord: Chord, now: int) -> int | None:
+    """When its own timing last ran it, leaving out what a clock that was ahead did."""
+    wall = session.ledger.marks.last_wall(chord.name)
+    if not chord.options.once_per or wall is None or wall < now + DAY:
+        return wall
+    rows = session.ledger.history.by_timing_since(chord.name, now - _LONGEST_PERIOD)
+    ran = (row for row in rows if row.due <= now and row.outcome not in ("missed", "skipped"))
+    return max((row.wall for row in ran), default=None)
 
 
 def backfill_entries(session: Session, chord: Chord, verdict: Verdict) -> list[Entry]:
@@ -45,7 +55,7 @@ def queue_verdict(session: Session, chord: Chord, verdict: Verdict, now: int, ti
     entries = entries_for(session, chord, verdict, now)
     due_again = verdict.due_soon or any(entry.fate != "missed" for entry in entries)
     if verdict.unknown:
-        reason = "No tick came in time, and there were too many times to ask shouldRun about."
+        reason = "shouldRun gave no answer for these times: it raised, or there were too many."
         _miss(session, chord, verdict.unknown, reason, now, quietly=due_again)
     for fate, times in entries:
         if fate == "missed":
@@ -53,7 +63,17 @@ def queue_verdict(session: Session, chord: Chord, verdict: Verdict, now: int, ti
             _miss(session, chord, times, f"No tick came when {what}.", now, quietly=due_again)
         elif _queue(session, chord, fate, times, now, tick):
             ledger.marks.set_last_wall(chord.name, times[-1].wall)
+    if chord.options.catch_up == "all":
+        _cap_backlog(session, chord, now)
     ledger.history.trim(chord.name)
+
+
+def _cap_backlog(session: Session, chord: Chord, now: int) -> None:
+    queue = session.ledger.queue
+    backlog = [r for r in queue.waiting(chord.name) if r.origin == "catch-up" and r.attempt == 1]
+    for run in backlog[:-MOST_CAUGHT_UP]:
+        queue.pass_over(run, "missed", f"{MOST_CAUGHT_UP} newer times were waiting too.", now)
+        note_trouble(session, chord, run.id)
 
 
 def queue_backfill(session: Session, chord: Chord, verdict: Verdict, now: int, tick: str) -> None:
@@ -71,7 +91,9 @@ def _not_among(due: Sequence[Moment], rows: Sequence[Run]) -> Sequence[Moment]:
     instants = [moment.at for moment in due]
     covered: set[int] = set()
     for row in rows:
-        covered.update(range(bisect_left(instants, row.first_due), bisect_right(instants, row.due)))
+        # Older times in a row were made up for, not run. If the clock brings them again, they run.
+        first = max(row.first_due, row.due - FRESH_FOR)
+        covered.update(range(bisect_left(instants, first), bisect_right(instants, row.due)))
     return [moment for index, moment in enumerate(due) if index not in covered]
 
 

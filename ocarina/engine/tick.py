@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ocarina.engine.followers import cue_mended
 from ocarina.engine.presence import new_tick_id
 from ocarina.engine.queueing import queue_backfill, queue_verdict
 from ocarina.engine.session import Session
@@ -38,6 +39,7 @@ class Tick:
         self.now = int(time.time())
         self.until = self.now if hour_ending is None else hour_ending
         self._windows = Windows(session.almanac, self.until, session.ledger.meta.get("floor") or 0)
+        self._paused: set[str] = set()
         self.questions: list[Question] = []
 
     def decide(self, chords: Iterable[Chord]) -> list[tuple[Chord, Finding]]:
@@ -49,7 +51,8 @@ class Tick:
             paused_until = pauses.until(chord.name)
             if self.hour_ending is not None and paused_until <= self.now:
                 paused_until = 0
-            is_paused = paused_until > self.now
+            if is_paused := paused_until > self.now:
+                self._paused.add(chord.name)
             if debugging:
                 state = ", which is paused" if is_paused else ""
                 self.session.console.debug(f"Considering whether to run {chord.name}{state}")
@@ -85,7 +88,7 @@ class Tick:
         """Queues what is due and moves the marks, in one transaction."""
         session, ledger = self.session, self.session.ledger
         with ledger.transaction():
-            broken = set(ledger.standings.broken())
+            broken = set(ledger.standings.broken()) - self._paused
             due = [
                 (chord, self._still_undecided(chord, finding))
                 for chord, finding in findings
@@ -98,8 +101,9 @@ class Tick:
             for chord, finding in findings:
                 if isinstance(finding, Ending):
                     note_fault(session, chord, finding, self.now)
-                elif chord.name in broken and not chord.fault and self.hour_ending is None:
+                elif chord.name in broken and self.hour_ending is None:
                     clear_fault(session, chord.name)
+                    cue_mended(session, chord, self.id)
             for chord, verdict in due:
                 queue = queue_verdict if self.hour_ending is None else queue_backfill
                 queue(session, chord, verdict, self.now, self.id)

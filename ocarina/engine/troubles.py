@@ -1,5 +1,6 @@
 """Recording that a chord is in trouble, or out of it. `alerts` decides what to say."""
 
+from ocarina.engine.followers import skip_descendants
 from ocarina.engine.session import Session
 from ocarina.model.chord import Chord
 from ocarina.model.run import Ending, RunError
@@ -28,7 +29,10 @@ def note_fault(session: Session, chord: Chord, ending: Ending, now: int) -> None
     latest = ledger.incidents.get(chord.name).run
     if standing.fault != ending.error.message or not latest:
         run = ledger.queue.add(chord.name, "discovery", session.almanac.moment(chord, now), now)
-        latest = ledger.queue.finish(run, "failed_final", ending, now).id
+        run = ledger.queue.finish(run, "failed_final", ending, now)
+        latest = run.id
+        if standing.fault is None:
+            skip_descendants(session, run)
         ledger.standings.save(
             standing._replace(fault=ending.error.message, failures=standing.failures + 1)
         )

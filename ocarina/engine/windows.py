@@ -39,12 +39,10 @@ class Window(NamedTuple):
     ahead: Sequence[Moment] = ()
     """The times soon after it, if some in it are stale."""
 
-    def questions(self, now: int) -> tuple[list[Moment], int]:
-        """What `shouldRun` must be asked, and how many at the front cannot be left out."""
-        fresh = [time for time in self.times if now - time.at <= FRESH_FOR]
-        stale = self.times[: len(self.times) - len(fresh)]
-        urgent = with_neighbours(fresh)
-        return [*urgent, *with_neighbours([*reversed(stale), *self.ahead])], len(urgent)
+    def questions(self) -> tuple[list[Moment], int]:
+        """What to ask `shouldRun`, and how many at the front, for the newest time, it must answer."""
+        newest_first = with_neighbours([*reversed(self.times), *self.ahead])
+        return newest_first, len(with_neighbours(self.times[-1:]))
 
 
 class Verdict(NamedTuple):

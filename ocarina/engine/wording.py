@@ -39,6 +39,9 @@ def tell(session: Session, news: News) -> Item:
     run = session.ledger.history.get(incident.run)
     if change == "recovered":
         lines = [f"It is working again. Last success: {_last_success(session, name)}"]
+        if run and run.origin == "discovery":
+            is_there = name in session.chords
+            lines = ["It is no longer broken." if is_there else "Its file is mended or gone."]
         if incident.untold:
             lines.append(f"Since the last message, it went wrong {_times(incident.untold)} more.")
         return Item(f"{name} has recovered", "\n".join([*lines, f"Host: {host()}"]))

@@ -73,6 +73,11 @@ def read_chords(source: Source, kinds: Iterable[str] = ()) -> list[Chord]:
             chords: list[Chord] = _module(kind).read(source)
         except ChordError as error:
             return [Chord(source.name, kind, source.path, fault=str(error))]
+        except OSError:
+            raise
+        except Exception as error:  # However odd one file is, the others must run.
+            fault = str(source.error(None, f"it cannot be read. {type(error).__name__}: {error}"))
+            return [Chord(source.name, kind, source.path, fault=fault)]
         if chords:
             return chords
     return []

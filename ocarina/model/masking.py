@@ -23,7 +23,12 @@ class Mask:
             from urllib.parse import quote, quote_plus
 
             raw = secret.encode(errors="surrogateescape")
-            escaped = (json.dumps(secret), json.dumps(secret, ensure_ascii=False), repr(secret))
+            escaped: tuple[str, ...] = (
+                json.dumps(secret),
+                json.dumps(secret, ensure_ascii=False),
+                repr(secret),
+            )
+            escaped += (ascii(secret), repr(raw)[1:])
             encoded = (quote(raw), quote(raw, safe=""), quote_plus(raw))
             spellings.add(raw)
             spellings.update(_bytes(form[1:-1]) for form in escaped)

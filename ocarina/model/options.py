@@ -149,5 +149,13 @@ def resolve_options(
                     f"option {value.key!r} needs the variable {value.variable}, which is not set. "
                     "Set it in chords/.env, or under [environment] in config/main.ini.",
                 )
-            (fields[field],) = parse_options({value.key: variables()[value.variable]}).values()
+            try:
+                (fields[field],) = parse_options({value.key: variables()[value.variable]}).values()
+            except OptionError:
+                # The reader's message shows the value, which may be a secret.
+                raise OptionError(
+                    value.key,
+                    f"the variable {value.variable} holds no valid value for the option "
+                    f"{value.key!r}. To see why, write the value in the option itself.",
+                ) from None
     return Options(**fields)

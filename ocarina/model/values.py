@@ -69,7 +69,7 @@ def names(value: Any) -> tuple[str, ...]:
 
 def http_url(value: Any) -> str:
     scheme, _, rest = text(value).partition("://")
-    if scheme.lower() not in ("http", "https") or not rest or len(rest.split()) > 1:
+    if scheme.lower() not in ("http", "https") or not rest.isprintable() or len(rest.split()) != 1:
         # The value is not shown, because such URLs are often secret.
         raise ValueError("expected a URL that starts with http:// or https:// and has no spaces.")
     return text(value)

@@ -84,7 +84,10 @@ def server_of(message: Message) -> str:
 
 def describe(message: Message) -> str:
     """The message as a person would read it, under a line that says where it goes."""
-    content = find_channel(message.channel).describe(message.payload)
+    try:
+        content = find_channel(message.channel).describe(message.payload)
+    except Exception as error:  # It is the chord's text, and must not stop the tick.
+        content = f"(cannot be shown: {error})"
     return f"{label(message.channel, message.destination)}: {content}"
 
 

@@ -49,7 +49,7 @@ class RunFolder:
                 self._messages_read += len(line)
                 try:
                     message = Message(*json.loads(line))
-                except (ValueError, TypeError):
+                except (ValueError, TypeError, RecursionError):
                     continue  # A blank line, or one whose writer was killed.
                 yield message
 
@@ -94,8 +94,11 @@ class RunFolder:
         """What the exit status, if it is known, and the chord's own notes say together."""
         note: dict[str, Any] = {}
         for line in self._read(_folder.RESULT).splitlines():
-            with suppress(ValueError):
+            try:
                 note = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                if status == 0:  # Otherwise it was killed while it wrote.
+                    return Ending(RunError("exception", f"Its result cannot be read: {error}"))
         phase = note.get("phase")
         if "error" in note:
             return Ending(RunError(**note["error"]))

@@ -5,7 +5,7 @@ import selectors
 from contextlib import suppress
 
 from ocarina.model.command import Command
-from ocarina.model.errors import ChordError, OcarinaError
+from ocarina.model.errors import ChordError
 from ocarina.model.run import Ending, RunError
 from ocarina.player.parents import Start, WarmParent, start_for
 from ocarina.player.performance import Performance
@@ -32,7 +32,7 @@ class Player:
             if command.setup in performance.setups:
                 raise ChordError(f"It is still not ready after {command.setup}.", "environment")
             self._launch(performance, command)
-        except (ChordError, OcarinaError, OSError) as error:
+        except Exception as error:  # However odd one chord is, the others must run.
             kind = error.kind if isinstance(error, ChordError) else "environment"
             performance.end(Ending(RunError(kind, str(error))))
             self._ended.append(performance)

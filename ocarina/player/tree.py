@@ -17,7 +17,7 @@ class Eviction:
 
     def __init__(self, folder: RunFolder, pid: int | None) -> None:
         self._folder = folder
-        self._session = pid
+        self._group = pid
         self._kill_at = time.monotonic() + protocol.KILL_AFTER
         self._known: set[psutil.Process] = set()
         self._signal(signal.SIGTERM)
@@ -56,7 +56,7 @@ class Eviction:
         return bool(self._known)
 
     def _belongs(self, process: psutil.Process) -> bool:
-        if self._session and self._session in (process.pid, os.getsid(process.pid)):
+        if self._group and self._group in (process.pid, os.getpgid(process.pid)):
             return True
         if process.uids().real != os.getuid():
             return False

@@ -38,13 +38,18 @@ def import_file(path: str) -> types.ModuleType:
     """Imports it under its own name if that is free, so that its functions can be pickled."""
     name = os.path.splitext(os.path.basename(path))[0]
     if not _finds(name, path):
-        name = "__chord__"
+        name, os.environ["OCARINA_CHORD"] = "__chord__", path
     spec = importlib.util.spec_from_file_location(name, path, loader=_SourceLoader(name, path))
     assert spec and spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.argv = [path]
-    exec(_SourceLoader(name, path).get_code(name), vars(module))
+    execute_file(path, vars(module))
     return module
+
+
+def execute_file(path: str, namespace: dict[str, object]) -> None:
+    namespace["__file__"] = path
+    exec(_SourceLoader("", path).get_code(""), namespace)
 
 
 def _finds(name: str, path: str) -> bool:

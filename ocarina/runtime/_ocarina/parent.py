@@ -22,6 +22,7 @@ from . import protocol, python_chord  # noqa: F401 (imported once here, not in e
 
 Order = dict[str, Any]
 
+_WORK_AT_EXIT = ("threading", "atexit")
 _BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
@@ -77,7 +78,7 @@ class _Parent:
         return None
 
     def _leave(self) -> None:
-        os.setsid()
+        os.setpgid(0, 0)
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         self.link.close()
@@ -169,7 +170,7 @@ def _become(order: Order, outputs: list[int]) -> None:
     _enter_environment(order["python"])
     modules_before = len(sys.modules)
     importlib.import_module(argv[0]).main(argv[1:])
-    if len(sys.modules) == modules_before + 1:
+    if len(sys.modules) == modules_before + 1 and sys.modules.keys().isdisjoint(_WORK_AT_EXIT):
         _exit_early()
 
 
@@ -211,9 +212,10 @@ _FLAGS: Any = sys.flags
 
 
 class _FlagsWithSite(tuple):  # type: ignore[type-arg]
-    """multiprocessing copies our flags to the interpreters it starts, and `-S` must not go."""
+    """The flags that multiprocessing copies to the interpreters it starts."""
 
     no_site = 0
+    safe_path = True  # or a chord called signal.py would hide that module from them
 
     def __getattr__(self, name: str) -> Any:
         return getattr(_FLAGS, name)

@@ -99,14 +99,18 @@ def _note(entry: dict[str, Any]) -> None:
 
 def _storable(result: Any) -> Any:
     try:
-        size = len(json.dumps(result, allow_nan=False))
+        text = json.dumps(result, allow_nan=False)
     except (TypeError, ValueError, RecursionError):
         return _storable(repr(result))
-    if size > MAX_RESULT_BYTES:
+    if len(text) > MAX_RESULT_BYTES:
         raise Refusal(
-            f"The result takes {size} bytes as JSON, and the limit is {MAX_RESULT_BYTES}. "
+            f"The result takes {len(text)} bytes as JSON, and the limit is {MAX_RESULT_BYTES}. "
             "Write it to a file and return the path."
         )
+    try:
+        require_json(json.loads(text), "The result")
+    except ValueError as error:
+        raise Refusal(str(error)) from None
     return result
 
 

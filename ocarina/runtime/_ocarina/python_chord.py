@@ -38,13 +38,19 @@ def main(arguments: list[str]) -> None:
 
 
 def _answers(module: types.ModuleType, path: str, began: float) -> str:
-    """A 1 or 0 for each question, until the patience for those that can wait runs out."""
+    """A 1, 0 or ? for each question, until the patience for those that can wait runs out."""
     asked = request()
     answers = []
     for index, question in enumerate(asked["questions"]):
         if index >= asked["urgent"] and time.monotonic() - began > asked["patience"]:
             break
-        answer = call(module.shouldRun, now_at(question))
+        try:
+            answer = call(module.shouldRun, now_at(question))
+        except Exception:
+            if index < asked["urgent"] or not asked["forgiving"]:
+                raise
+            answers.append("?")
+            continue
         if callable(answer):
             raise Refusal(
                 f"shouldRun in {path} returned the function {getattr(answer, '__name__', answer)} "

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 MAX_DEPTH = 100
+_MOST_BITS = 13_288
 
 
 def require_json(value: Any, where: str, depth: int = 0) -> None:
@@ -23,6 +24,8 @@ def require_json(value: Any, where: str, depth: int = 0) -> None:
             require_json(item, f"{where}[{index}]", depth + 1)
     elif isinstance(value, float) and value - value != 0:
         raise ValueError(f"{where} is {value!r}, which JSON cannot hold. Use None or text.")
+    elif isinstance(value, int) and value.bit_length() > _MOST_BITS:
+        raise ValueError(f"{where} is a number of more than 4,000 digits. Use text.")
     elif not (value is None or isinstance(value, (str, int, float))):
         raise ValueError(
             f"{where} is a {type(value).__name__}, which JSON cannot keep as it is. "
