@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ocarina.engine.asking import Asker, inquiry_for
 from ocarina.engine.dispatch import Dispatch
-from ocarina.engine.followers import upstream_for
+from ocarina.engine.followers import queue_ready_children, upstream_for
 from ocarina.engine.playing import Attempt, Playing
 from ocarina.engine.postponing import is_postponed
 from ocarina.engine.presence import new_tick_id
@@ -14,6 +14,7 @@ from ocarina.engine.session import Session
 from ocarina.engine.settling import STAYS_FOR_RETRY, STOPPED, settle
 from ocarina.engine.takeover import recover_vanished
 from ocarina.engine.tick import Tick
+from ocarina.engine.troubles import note_trouble
 from ocarina.model.chord import Chord
 from ocarina.model.run import Run, RunError
 from ocarina.player.performance import Performance
@@ -167,6 +168,9 @@ class Conductor:
             return None
         if reason := self._why_not(chord, run, now):
             queue.pass_over(run, "skipped", reason, now)
+            for failed in session.ledger.history.attempts(run)[-2:-1]:
+                note_trouble(session, chord, failed.id)  # No retry will mend it now.
+            queue_ready_children(session, tick, chord.name)
             return None
         if chord.options.after and run.origin != "after" and run.attempt == 1:
             queue.set_upstream(run, upstream_for(session, chord))

@@ -7,7 +7,7 @@ from ocarina.engine.presence import is_alive
 from ocarina.engine.session import Session
 from ocarina.engine.troubles import note_trouble
 from ocarina.model.run import Run
-from ocarina.timing.schedule import DAY, HOUR
+from ocarina.timing.schedule import DAY, HOUR, MINUTE
 
 _KEPT_WAITING = 6 * HOUR
 _READY_SOON = 120
@@ -42,7 +42,7 @@ def take_over_waiting(session: Session, tick: str, now: int) -> None:
             queue.pass_over(run, "missed", f"It was queued, but {cause}.", now)
             if chord:
                 note_trouble(session, chord, run.id)
-        elif chord and (waited >= -_READY_SOON or run.queued > now):
+        elif chord and (waited >= -_READY_SOON or run.queued > now + MINUTE):
             queue.hand_to(run, tick)
         elif run.tick:
             queue.hand_to(run, None)
