@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from ocarina.cli import crontab, render
 from ocarina.cli.common import open_session, print_json
 from ocarina.cli.render import Cell, Styled
+from ocarina.engine.fleet import survey
 from ocarina.engine.health import Health, health
 from ocarina.engine.session import Session
 from ocarina.engine.status import Status, status_json, statuses
@@ -46,6 +47,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
             print_json(status_json(session, status) for status in found)
             return 0
         _show_home(session)
+        _show_workers(session)
         render.say()
         if not found:
             render.say(f"There are no chords yet. Write one: {command(session, 'new', 'hello')}")
@@ -80,6 +82,36 @@ def _show_home(session: Session) -> None:
         render.warn(warning, stderr=False)
 
 
+def _show_workers(session: Session) -> None:
+    workers, queues, problems, _ = survey(session)
+    for problem in problems:
+        render.warn(problem, stderr=False)
+    if queues:
+        render.say()
+        render.table(
+            ("queue", "waiting", "running", "workers"),
+            ([q.name, str(q.waiting), str(q.running), ", ".join(q.workers) or "-"] for q in queues),
+            wrap=("workers",),
+        )
+    if workers:
+        now = time.time()
+        render.say()
+        render.table(
+            ("worker", "state", "busy", "seen", "queues"),
+            (
+                [
+                    worker.name,
+                    worker.state,
+                    f"{worker.busy} of {worker.slots}",
+                    render.relative_time(worker.seen, now),
+                    ", ".join(worker.queues),
+                ]
+                for worker in workers
+            ),
+            wrap=("queues",),
+        )
+
+
 def _warnings(session: Session, found: Health, other_homes: list[str] | None) -> Iterator[str]:
     """`other_homes` is None if cron ticks this one."""
     if found.tick_problem:
@@ -97,11 +129,12 @@ def _warnings(session: Session, found: Health, other_homes: list[str] | None) ->
 
 def _row(status: Status, now: float) -> list[Cell]:
     last, usual = status.last, status.usual_duration
+    where = f" on {last.worker}" if last and last.worker else ""
     return [
         status.chord.name,
         render.state(status.state),
         [Styled(_SIGNS[run.outcome], render.STYLES[run.outcome]) for run in status.recent],
-        render.relative_time(last.started, now) if last and last.started else "-",
+        render.relative_time(last.started, now) + where if last and last.started else "-",
         _next(status, now),
         "-" if usual is None else format_duration(usual),
     ]

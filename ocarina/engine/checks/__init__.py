@@ -12,6 +12,7 @@ from ocarina.engine.checks import (
     ticks,
     top_level,
     variables,
+    workers,
 )
 from ocarina.engine.checks.findings import LEVELS, Finding
 from ocarina.engine.checks.survey import Cron, Survey
@@ -45,6 +46,7 @@ OF_CHORDS: list[Group] = [
     variables.missing_variables,
     variables.missing_programs,
     sending.channels_in_use,
+    workers.workers_and_queues,
     loading.remarks,
 ]
 
