@@ -14,6 +14,7 @@ from ocarina.model.message import Message
 from ocarina.model.run import Run
 
 _SUMMARY_LIMIT = 1000
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 def post(
@@ -54,7 +55,7 @@ class RunPost:
             return False
         with self._session.ledger.transaction():
             for message in self._addressed(chain([first], remaining)):
-                content = json.dumps(message[:3], sort_keys=True).encode()
+                content = _canonical(message[:3]).encode()
                 digest = hashlib.blake2b(content, digest_size=16).digest()
                 # Saying the same thing twice in one attempt is meant.
                 self._times_seen[digest] += 1

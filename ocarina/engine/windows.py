@@ -40,7 +40,7 @@ class Window(NamedTuple):
     """The times soon after it, if some in it are stale."""
 
     def questions(self) -> tuple[list[Moment], int]:
-        """What to ask `shouldRun`, and how many at the front, for the newest time, it must answer."""
+        """What to ask `shouldRun`, and how many (those for the newest time) it must answer."""
         newest_first = with_neighbours([*reversed(self.times), *self.ahead])
         return newest_first, len(with_neighbours(self.times[-1:]))
 

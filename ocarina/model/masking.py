@@ -63,11 +63,10 @@ class Mask:
         return f"{start} [...] {self.excerpt(tail, len(tail) - half, len(tail))}"
 
     def _spans(self, data: bytes) -> Iterable[tuple[int, int]]:
-        if not data:
-            return
-        for pattern in (_URL_PASSWORD, _ENCODED_URL_PASSWORD):
+        may_hold_login = b"@" in data or b"%40" in data
+        for pattern in (_URL_PASSWORD, _ENCODED_URL_PASSWORD) if may_hold_login else ():
             yield from (found.span(1) for found in re.finditer(pattern, data))
-        for spelling in self._spellings:
+        for spelling in self._spellings if data else ():
             at = data.find(spelling)
             while at >= 0:
                 yield at, at + len(spelling)

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from ocarina.model.message import Message
@@ -62,6 +63,7 @@ class Channel:
         return None
 
 
+@cache
 def find_channel(name: str) -> Channel:
     if name not in CHANNELS:
         return Channel()  # The outbox may hold a message from another version.

@@ -47,10 +47,12 @@ class RunFolder:
                 if not line.endswith(b"\n"):
                     break
                 self._messages_read += len(line)
+                if line == b"\n":
+                    continue
                 try:
-                    message = Message(*json.loads(line))
+                    message = Message(*json.loads(line.decode()))
                 except (ValueError, TypeError, RecursionError):
-                    continue  # A blank line, or one whose writer was killed.
+                    continue  # Its writer was killed.
                 yield message
 
     def show_output(self, text: str) -> None:

@@ -18,7 +18,7 @@ KILL_AFTER = 5.0
 """Seconds from TERM to KILL."""
 
 _LENGTH = struct.Struct("!I")
-_HIGH_DESCRIPTOR = 200  # out of the way of a shell's `exec 9>file`
+_HIGH_DESCRIPTOR = 50  # out of the way of a shell's `exec 9>file`
 
 
 def lock_pid_file(path: str) -> int | None:

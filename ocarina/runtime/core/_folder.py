@@ -18,6 +18,7 @@ MAX_RUN_MESSAGE_BYTES = 256 * 2**20
 location: str | None = None
 """The folder, once the run has begun, so that a chord may clear `os.environ`."""
 _requests: dict[str, dict[str, Any]] = {}
+_encode = json.JSONEncoder(allow_nan=False).encode
 
 
 def path(name: str) -> str:
@@ -27,7 +28,7 @@ def path(name: str) -> str:
             "This works only inside a run. Start the chord with `ocarina run CHORD`, "
             "or in a test with ocarina.testing."
         )
-    return os.path.join(folder, name)
+    return f"{folder}/{name}"
 
 
 def request() -> dict[str, Any]:
@@ -41,7 +42,7 @@ def request() -> dict[str, Any]:
 
 def post(channel: str, destination: str, payload: dict[str, Any]) -> None:
     """Hands a message to the runner. Safe from any thread or child process."""
-    line = json.dumps([channel, destination, payload, time.time()], allow_nan=False)
+    line = _encode([channel, destination, payload, time.time()])
     if len(line) > MAX_MESSAGE_BYTES:
         raise ValueError(
             f"The message takes {len(line) >> 20} MiB, and the limit is "
