@@ -11,6 +11,7 @@ from ocarina.ledger import Ledger
 from ocarina.ledger.incidents import Notice
 from ocarina.ledger.outbox import RETRY_DAYS, Queued, State
 from ocarina.model.files import locked
+from ocarina.model.masking import Mask
 
 _REST = 60
 """Seconds before this process tries again where it has failed."""
@@ -118,8 +119,8 @@ class Courier:
                 (q.chord, s): (q, s, why) for q, s, why in outcomes if s in ("refused", "expired")
             }
             for queued, state, why in lost.values():
-                notice = _loss_notice(queued, state, why or "", ledger.meta.day)
-                ledger.incidents.notify_once(notice._replace(body=mask.text(notice.body)))
+                notice = _loss_notice(queued, state, why or "", ledger.meta.day, mask)
+                ledger.incidents.notify_once(notice)
 
     def _fall_back(self, ledger: Ledger, last_id: int) -> None:
         for text, error in dict(ledger.outbox.fallbacks(last_id)).items():
@@ -129,15 +130,16 @@ class Courier:
         ledger.outbox.clear_fallbacks(last_id)
 
 
-def _loss_notice(queued: Queued, state: State, cause: str, day: int) -> Notice:
+def _loss_notice(queued: Queued, state: State, cause: str, day: int, mask: Mask) -> Notice:
     """One a day for each sender and destination, or a wrong password would make a flood."""
     message = queued.message
     where = notify.label(message.channel, message.destination)
     what = f"A message from {queued.chord}" if queued.chord else "An alert"
     fate = "was refused" if state == "refused" else f"could not be sent for {RETRY_DAYS} days"
     body = (
-        f"Cause: {cause}\nIt is not tried again. Others like it today are recorded, not reported.\n"
-        f"To test the channels: ocarina check --send\n\n{notify.describe(message)[:1000]}"
+        f"Cause: {mask.text(cause)}\n"
+        "It is not tried again. Others like it today are recorded, not reported.\n"
+        f"To test the channels: ocarina check --send\n\n{mask.text(notify.describe(message), 1000)}"
     )
     key = f"{state} {queued.chord} {where} {day}"
     return Notice(key, f"{what} to {where} {fate}", body, avoid=message.channel)

@@ -14,7 +14,14 @@ from tests.support.smtp import smtp_server
 SECRET = 'pä55 w"/&rd'
 
 
-@pytest.mark.parametrize("spell", [str, quote, quote_plus, lambda text: json.dumps(text)[1:-1]])
+def without_quotes(spell):
+    return lambda text: spell(text).removeprefix("b")[1:-1]
+
+
+ESCAPES = [without_quotes(spell) for spell in (json.dumps, ascii, lambda text: repr(text.encode()))]
+
+
+@pytest.mark.parametrize("spell", [str, quote, quote_plus, *ESCAPES])
 def test_a_secret_is_hidden_in_each_spelling(spell):
     assert Mask(lambda: [SECRET]).text(f"a {spell(SECRET)} b") == "a *** b"
 
@@ -41,6 +48,19 @@ def test_no_cut_or_chunk_shows_a_part_of_a_secret(head_shift, tail_shift, chunk)
     for start in range(0, len(data), chunk):
         capture.add(data[start : start + chunk])
     assert not set(capture.text()) & set(secret.decode())
+
+
+def test_a_long_secret_is_not_shown_in_part_by_an_error_or_a_lost_message(home):
+    home.write(".env", "TOKEN=" + "sesame" * 30)
+    home.chord("a", timeout={"env": "TOKEN"})
+    home.chord("b", "core.report.sendMail('a@example.org', 'S', 'x' * 900 + os.environ['TOKEN'])")
+    with smtp_server() as server:
+        server.refusals["a@example.org"] = "550 No such user"
+        home.configure(email=server.settings)
+        told = home.tick(status=1).stderr + server.mails[0].text()
+    assert "TOKEN" in told
+    assert "No such user" in told
+    assert "sesame" not in told
 
 
 def test_output_errors_logs_and_alerts_are_masked_but_not_the_chords_own_data(home):
