@@ -99,6 +99,20 @@ def test_a_broken_file_that_is_removed_is_not_said_to_be_still_broken(home, mail
     assert subjects(mails) == ["job is broken", "job has recovered"]
 
 
+def test_pausing_a_broken_chord_is_no_recovery(home, mails):
+    home.chord("job", when="undefined_name")
+    home.tick(AT, status=1)
+    home.run("pause", "job", at="2026-03-17T00:01")
+    home.tick("2026-03-17T01:00")
+    assert subjects(mails) == ["job is broken"]
+
+
+def test_a_fault_in_ocarina_itself_is_alerted(home, mails):
+    fault = "import ocarina.engine.passes as p; p.decide_and_queue = None"
+    home.tick(AT, prelude=fault, status=2)
+    assert "TypeError" in mails[0].text()
+
+
 def test_a_failure_held_back_by_flapping_is_told_even_if_the_chord_never_runs_again(home, mails):
     home.chord("job", "assert core.run.now.hour == 1", when="now.day == 17 and now.hour < 3")
     for at in (AT, "2026-03-17T01:00", "2026-03-17T02:00", "2026-03-17T23:00"):

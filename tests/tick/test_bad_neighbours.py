@@ -50,6 +50,11 @@ def street(tmp_path_factory):
     home.write("syntax.py", "def shouldRun(now)\n")
     home.write("python2.py", "def shouldRun(now):\n    print 'hi'\n")
     home.write("no-main.py", "def shouldRun(now):\n    return True\n")
+    huge = "0x" + "f" * 4000
+    home.chord("deep-result", "r = []\nfor _ in range(200): r = [r]\nreturn r")
+    home.chord("huge-input", top=f"chord = {{'input': {huge}}}")
+    home.chord("huge-rule", when=f"now.hour < {huge}")
+    home.chord("odd-webhook", webhook="http://127.0.0.1/\udce9")
     home.chord("generator", "yield 1")
     home.chord("input", "input()")
     home.chord("flood-lines", FLOOD.format(r"b'\n'"))
@@ -119,6 +124,10 @@ pytestmark = pytest.mark.xdist_group("street")
         ("syntax", "load", "syntax.py, line 1"),
         ("python2", "load", "Python 2"),
         ("no-main", "load", "no function called main"),
+        ("deep-result", "exception", "nested more than 100 deep"),
+        ("huge-input", "load", "4,000 digits"),
+        ("huge-rule", "load", "it cannot be read"),
+        ("odd-webhook", "load", "expected a URL"),
         ("generator", "exception", "not yield"),
         ("input", "exception", "EOFError"),
         ("stubborn", "timeout", "after 2s"),

@@ -100,6 +100,23 @@ def test_a_jump_of_a_year_and_back_deletes_nothing_and_stops_nothing(home):
     assert [outcome for outcome, _ in sim.told("job")].count("success") == 23
 
 
+def test_a_clock_that_was_ahead_cancels_no_later_run_and_doubles_none(home):
+    home.chord("daily", when="now.hour == 10", catchUp="latest")
+    home.chord("monthly", oncePer="month")
+    sim = Simulation(home)
+    sim.tick("2026-03-17T10:00", "2026-04-06T13:00", "2026-03-17T11:00", "2026-03-18T10:00")
+    assert [time for _, time in sim.told("daily")] == ["17 10:00", "06 10:00", "18 10:00"]
+    runs = [time for outcome, time in sim.told("monthly") if outcome == "success"]
+    assert runs == ["17 10:00", "06 13:00"]
+
+
+def test_a_backlog_of_catch_up_runs_stays_within_a_hundred(home):
+    home.chord("job", when=None, schedule="* * * * *", catchUp="all")
+    sim = Simulation(home)
+    sim.tick(*(f"2026-03-17T{hour}:00" for hour in range(10, 14)), play=False)
+    assert [outcome for outcome, _ in sim.told("job")] == ["missed"] * 81 + ["waiting"] * 100
+
+
 def test_history_is_kept_for_keep_days_but_never_fewer_than_ten_rows(home):
     home.chord("hourly")
     home.chord("daily", when="now.isMidnight()")

@@ -109,3 +109,36 @@ def test_a_chord_with_both_runs_on_either_but_once_when_they_coincide(home):
     for hour in (9, 10, 11):
         home.tick(f"2026-03-17T{hour:02}:00")
     assert [row["result"] for row in home.history("b")] == [{"a": 1}] * 3
+
+
+def test_a_child_that_was_broken_when_its_parent_ran_runs_once_it_is_mended(home):
+    home.chord("a", "return 7", when="now.hour == 11")
+    home.write("b.py", "chord = {'after': 'a'}\ndef main(:")
+    home.tick(AT, status=1)
+    home.chord("b", "return core.run.upstream", when=None, after="a")
+    for hour in (12, 13):
+        home.tick(f"2026-03-17T{hour}:00")
+    assert [row["result"] for row in home.history("b")] == [None, {"a": 7}]
+
+
+def test_a_broken_parent_leaves_its_child_skipped(home):
+    home.write("a.py", "def shouldRun(now:")
+    home.chord("b", when=None, after="a")
+    home.tick(AT, status=1)
+    assert home.outcomes("b") == ["skipped"]
+
+
+def test_a_child_runs_when_the_parent_that_it_waited_for_is_passed_over(home):
+    home.chord("a", when="now.hour == 12")
+    home.chord("b", "1 / 0", postponeAfter=1)
+    home.chord("c", when=None, after=["a", {"name": "b", "on": "done"}])
+    home.tick("2026-03-17T11:10", status=1)
+    home.tick("2026-03-17T12:00")
+    assert home.outcomes("c") == ["success"]
+
+
+def test_a_failure_is_heard_of_when_a_pause_cancels_its_retry(home):
+    home.chord("a", "1 / 0", retries=1, retryDelay="30m")
+    home.tick(AT)
+    home.run("pause", "a", at="2026-03-17T11:01")
+    assert "ZeroDivisionError" in home.tick("2026-03-17T12:00").stderr

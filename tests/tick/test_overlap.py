@@ -85,6 +85,15 @@ def test_a_killed_tick_ends_its_run_and_the_next_takes_over(home):
     assert not os.listdir(home.path / "var" / "runs")
 
 
+def test_a_tick_does_not_stay_for_the_distant_retry_of_a_vanished_run(home):
+    home.chord("a", HOLD, retries=1, retryDelay="1h")
+    tick, _ = holding(home, "a", at="2026-03-17T11:00")
+    tick.kill()
+    tick.wait()
+    home.start(at="2026-03-17T11:01").wait(30)
+    assert home.outcomes("a") == ["failed_retry", "waiting"]
+
+
 def test_a_run_that_outlives_tick_and_parent_is_ended_by_the_next_tick(home):
     home.chord("a", HOLD, when="now.hour == 11")
     tick, pid = holding(home, "a", at="2026-03-17T11:00")

@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+import venv
 
 import pytest
 
@@ -75,17 +76,48 @@ def test_libraries_are_found_beside_it_and_by_dotted_path_and_never_stale(home):
     assert [row["result"] for row in home.history()] == [[1, 1], [1, 2]]
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_multiprocessing_works_and_its_children_see_core_and_packages(home, method):
+@pytest.mark.parametrize("body", ["threading.Timer(0.2, done).start()", "atexit.register(done)"])
+def test_threads_and_exit_hooks_run_also_when_a_pth_file_has_imported_them(home, tmp_path, body):
+    venv.create(tmp_path / "venv", symlinks=True)
+    (next(tmp_path.glob("venv/lib/*/site-packages")) / "a.pth").write_text(
+        "import threading, atexit"
+    )
+    top = "import atexit, threading\ndef done(): print('done')"
+    home.chord("job", body, top=top, python=str(tmp_path / "venv/bin/python"))
+    assert home.tick(AT).stdout == "done\n"
+
+
+def test_a_chord_may_make_itself_a_process_group(home):
+    home.chord("job", "os.setpgrp()")
+    home.tick(AT)
+    assert home.outcomes("job") == ["success"]
+
+
+def test_a_slow_should_run_is_decided_by_its_newest_times(home):
+    home.chord("job", when="time.sleep(0.1) or True", schedule="* * * * *")
+    home.tick("2026-03-17T11:59", prelude="import ocarina.engine.asking as a; a._PATIENCE = 1")
+    assert home.outcomes("job") == ["missed", "success"]
+
+
+def test_a_should_run_that_raises_for_one_time_loses_only_that_time(home):
+    home.chord("job", when="24 % now.hour == 0")
+    home.tick("2026-03-18T00:00", status=1)
+    home.tick("2026-03-18T01:00")
+    assert home.outcomes("job") == ["failed_final", "missed", "success"]
+
+
+@pytest.mark.parametrize(("method", "name"), [("fork", "a"), ("spawn", "a"), ("spawn", "test")])
+def test_multiprocessing_works_and_its_children_see_core_and_packages(home, method, name):
+    home.chord("signal", when="False")
     top = "def work(n):\n    import yaml\n    return [n, core.run.name, sys.flags.no_site]"
     body = f"""
         import multiprocessing
         with multiprocessing.get_context({method!r}).Pool(1) as pool:
             return pool.map(work, [1])
     """
-    home.chord("job", body, top=top)
+    home.chord(name, body, top=top, timeout=60)
     home.tick(AT)
-    assert results(home) == {"job": [[1, "job", 0]]}
+    assert results(home) == {name: [[1, name, 0]]}
 
 
 def test_a_dag_runs_inside_a_chord(home):
