@@ -40,18 +40,23 @@ class Fleet(NamedTuple):
     advice: list[str]
 
 
+def uses_workers(session: Session) -> bool:
+    has_broker = session.connect and session.settings.get("workers", "broker")
+    return bool(has_broker or session.remote_chords)
+
+
 def survey(session: Session, seconds: float = 4, chords: Collection[str] | None = None) -> Fleet:
     """Takes that long at most. A home with no `worker` option and no broker gets an empty one.
 
     With `chords`, it has only their queues.
     """
-    settings = session.settings
-    queue_of = {name: str(session.chords[name].options.worker) for name in session.remote_chords}
-    if not (session.connect and (queue_of or settings.get("workers", "broker"))):
+    if not uses_workers(session):
         return Fleet([], [], [], [])
     from ocarina.engine.line import Line
     from ocarina.engine.link import Requests, name_of
 
+    settings = session.settings
+    queue_of = {name: str(session.chords[name].options.worker) for name in session.remote_chords}
     workers, problems, scene = [], [], None
     with closing(Line(session)) as line:
         try:

@@ -20,6 +20,7 @@ from ocarina.server.site import Site, endpoint
 _GET = {
     "/": pages.overview,
     "/timeline": pages.timeline,
+    "/workers": pages.workers,
     "/chords/{name:path}": chord_page,
     "/runs/{id}": pages.run_page,
     "/api/chords": api.chords,

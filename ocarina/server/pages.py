@@ -1,4 +1,4 @@
-"""The overview, the timeline and a run's page."""
+"""The overview, the timeline, the workers and a run's page."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
+from ocarina.engine.fleet import survey
 from ocarina.engine.views import run_json
 from ocarina.ledger.overview import Slice
 from ocarina.server.listing import listing
@@ -19,6 +20,7 @@ from ocarina.timing.schedule import DAY, MINUTE
 STRIP = 20
 QUARTER = 15 * MINUTE
 _MOST_MESSAGES = 100
+_BROKER_PATIENCE = 2
 _WORST_LAST = ("success", "skipped", "missed", "waiting", "failed_retry", "running", "failed_final")
 
 
@@ -49,6 +51,11 @@ def timeline(visit: Visit) -> Response:
     clock = (datetime.fromtimestamp(at, session.almanac.home_zone) for at in edges[:-1])
     hours = [(place, at) for place, at in enumerate(clock) if not (at.minute or at.hour % 6)]
     return page(visit, "timeline", listed=listed, rows=rows, edges=edges, hours=hours)
+
+
+def workers(visit: Visit) -> Response:
+    fleet = survey(visit.session, _BROKER_PATIENCE)
+    return page(visit, "workers", fleet=fleet)
 
 
 def run_page(visit: Visit) -> Response:

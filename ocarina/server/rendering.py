@@ -16,6 +16,7 @@ from starlette.responses import HTMLResponse, Response
 
 from ocarina import __version__
 from ocarina.engine.explaining import rule_in_words
+from ocarina.engine.fleet import uses_workers
 from ocarina.engine.health import health
 from ocarina.model.chord import Chord
 from ocarina.server.access import form_key
@@ -74,6 +75,7 @@ def page(visit: Visit, template: str, zone: tzinfo | None = None, **context: Any
 
     shared = {
         "rule": rule,
+        "uses_workers": uses_workers(session),
         "alert_problem": found.alert_problem,
         "short_paths": short_paths,
         "brief": lambda text: short_paths(text).partition("\n")[0][:200],

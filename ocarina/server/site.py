@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from ocarina.engine.clock import Clock
+from ocarina.engine.link import Connect
 from ocarina.engine.session import Session
 from ocarina.model.chord import Chord
 from ocarina.model.errors import did_you_mean
@@ -28,8 +29,9 @@ T = TypeVar("T")
 
 
 class Site:
-    def __init__(self, clock: Clock, prefix: str = "") -> None:
+    def __init__(self, clock: Clock, connect: Connect, prefix: str = "") -> None:
         self.clock = clock
+        self._connect = connect
         self.prefix = prefix
         self.started = time.time()
         self.is_closing = False
@@ -53,7 +55,7 @@ class Site:
 
         def with_session() -> T:
             snapshot = self.clock.snapshot
-            with Session(snapshot.settings) as session:
+            with Session(snapshot.settings, connect=self._connect) as session:
                 session.chords = snapshot.chords
                 return work(session)
 

@@ -1,4 +1,8 @@
-"""`status` tells of workers and queues."""
+"""`status` and the dashboard tell of workers and queues."""
+
+import re
+
+from tests.server.serving import Server
 
 NINE = "2027-03-25 09:00"
 
@@ -16,3 +20,31 @@ def test_status_shows_who_serves_each_queue_and_which_has_nobody(cluster):
     assert any(line.startswith("w1 listening") for line in lines)
     assert any(line.startswith("served ") and " on w1 " in line for line in lines)
     assert any("ocarina worker --queue tape" in line for line in lines)
+
+
+def rows_of(page):
+    rows = re.findall(r"<tr>(.*?)</tr>", page.text, re.DOTALL)
+    return [" ".join(re.sub(r"<[^>]*>", " ", row).split()) for row in rows]
+
+
+def test_the_dashboard_shows_queues_and_workers_and_says_when_the_broker_is_down(cluster):
+    cluster.worker("w1", "gpu")
+    cluster.home.chord("served", when=None, worker="gpu")
+    cluster.home.chord("stuck", when=None, worker="tape")
+    server = Server(cluster.home, "--grace", 0)
+    run = server.trigger("served")
+    server.trigger("stuck")
+    server.run_when(run, "success")
+
+    page = server.get("/workers")
+
+    assert {"gpu served w1 0 0", "tape stuck none 1 0"} <= set(rows_of(page))
+    assert any(row.startswith("Listening w1 gpu") for row in rows_of(page))
+    assert "ocarina worker --queue tape" in page.text
+    assert 'href="./workers"' in server.get("/").text
+    assert "<dd>w1</dd>" in server.get(f"/runs/{run}").text
+
+    cluster.redis.stop()
+    page = server.get("/workers")
+    assert page.status_code == 200
+    assert "See that Redis is running" in page.text

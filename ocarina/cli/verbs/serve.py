@@ -18,7 +18,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import quote
 
-from ocarina.cli.common import open_session
+from ocarina.cli.common import connect, open_session
 from ocarina.model import values
 from ocarina.model.settings import Settings
 from ocarina.model.settings_file import load_settings
@@ -78,7 +78,7 @@ def _serve(args: argparse.Namespace, settings: Settings) -> None:
         ) as clock,
         catching_signals(lambda _: clock.stop()),
     ):
-        site = Site(clock, f"/{args.prefix.strip('/')}".rstrip("/"))
+        site = Site(clock, connect, f"/{args.prefix.strip('/')}".rstrip("/"))
         with answering(site, listener):
             _greet(settings, address_of(listener) + site.prefix, site.token)
             gc.freeze()  # A full collection then has too little to do to delay a run.
