@@ -1,7 +1,7 @@
 """Stopping, pausing and resuming chords."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ocarina.engine.session import Session
 from ocarina.engine.settling import STOPPED, settle
@@ -13,28 +13,39 @@ from ocarina.model.run import Ending, Run
 STOP_PATIENCE = 60
 
 
-def stop(session: Session, name: str, patience: float = STOP_PATIENCE) -> list[Run]:
+def stop(
+    session: Session,
+    name: str,
+    patience: float = STOP_PATIENCE,
+    tell_workers: Callable[[Session], None] = lambda _: None,
+) -> list[Run]:
     """Ends that chord's run and its waiting retries, and returns their rows as they then are.
 
-    One is still `running` if its tick has not ended it in `patience` seconds. The request stands.
+    One is unfinished if it has not been ended in `patience` seconds. The request stands.
     """
-    ledger = session.ledger
+    ledger, deadline = session.ledger, time.monotonic() + patience
     chord = session.chords.get(name) or Chord(name, "", "")
     last_try = chord._replace(options=chord.options._replace(retries=0))
     with ledger.transaction():
-        running = ledger.queue.running(name)
-        for run in running:
+        # A worker may have begun a row that is still `waiting` here.
+        offered = {run.id for run, _ in ledger.queue.offers()}
+        waiting = ledger.queue.waiting(name)
+        under_way = [*ledger.queue.running(name), *(run for run in waiting if run.id in offered)]
+        for run in under_way:
             ledger.queue.request_stop(run)
-        retries = [run for run in ledger.queue.waiting(name) if run.attempt > 1]
+        retries = [run for run in waiting if run.attempt > 1 and run.id not in offered]
         ended = [settle(session, last_try, run, Ending(STOPPED), None) for run in retries]
-    deadline = time.monotonic() + patience
-    for run in running:
+    tell_workers(session)
+    return ended + [_once_ended(session, run, deadline) for run in under_way]
+
+
+def _once_ended(session: Session, run: Run, deadline: float) -> Run:
+    while True:
         recover_vanished(session, None)
-        while run.id in ledger.queue.stops_requested() and time.monotonic() < deadline:
-            time.sleep(0.05)
-            recover_vanished(session, None)
-        ended.append(ledger.history.get(run.id) or run)
-    return ended
+        latest = session.ledger.history.get(run.id)
+        if not latest or latest.finished or time.monotonic() >= deadline:
+            return latest or run
+        time.sleep(0.05)
 
 
 def pause(session: Session, names: Sequence[str] | None, until: float = FOREVER) -> None:

@@ -112,15 +112,6 @@ class Queue(Table):
         )
         return found[0] if found else None
 
-    def unheld_chords(self, ready_by: float) -> list[str]:
-        """The chords that could start by then, if a tick took their rows."""
-        return self._column(
-            f"SELECT DISTINCT chord FROM runs WHERE {_WAITING} AND tick IS ?1 AND {_IS_READY} "
-            f"AND NOT {_CHORD_IS_RUNNING}",
-            None,
-            ready_by,
-        )
-
     def held_by(self, tick: str) -> list[Run]:
         return self._runs(f"WHERE {_AT_HOME} AND tick = ?", tick)
 
