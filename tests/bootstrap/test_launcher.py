@@ -190,5 +190,5 @@ def test_bin_test_adds_the_tools_and_extras_and_calls_pytest(moved):
         make_wheel(moved.wheels, name, "99.0")
     make_wheel(moved.wheels, "pytest", source="import os, sys; print(os.getcwd(), *sys.argv[1:])")
     (moved.path / "requirements-dev.txt").write_text("pytest\n")
-    assert moved.run("-k", "x", program="bin/test") == (0, f"{moved.path} -n auto -k x\n", "")
+    assert moved.run("-k", "x", program="bin/test") == (0, f"{moved.path} -nauto --dist=loadgroup -k x\n", "")
     assert {"pytest", "celery", "reed"} <= set(moved.tick()["packages"])

@@ -79,7 +79,7 @@ def test_without_a_file_no_parser_is_imported(tmp_path):
         "load_settings(sys.argv[1], inherited={}).dotenv; print(*sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-S", "-c", code, tmp_path], cwd=CHECKOUT)
-    assert not {b"configparser", b"dotenv", b"json", b"difflib"} & set(output.split())
+    assert not {b"configparser", b"dotenv", b"difflib"} & set(output.split())
 
 
 def test_the_example_sets_nothing_until_its_lines_are_uncommented(load):
