@@ -19,6 +19,7 @@ __all__ = [
     "alert_routes",
     "batch_size",
     "channel_facts",
+    "channel_problem",
     "deliver",
     "describe",
     "label",
@@ -32,6 +33,11 @@ __all__ = [
 def channel_facts(settings: Settings) -> dict[str, dict[str, Any]]:
     """What a chord is told of each channel: `problem`, which is None if it is set up, and more."""
     return {name: find_channel(name).facts(settings) for name in CHANNELS}
+
+
+def channel_problem(name: str, settings: Settings) -> str | None:
+    """Why a channel cannot be used, and the fix, however long that takes to work out."""
+    return find_channel(name).problem(settings)
 
 
 def alert_messages(routes: Sequence[Route], title: str, body: str, created: float) -> list[Message]:

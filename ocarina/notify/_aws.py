@@ -13,10 +13,7 @@ from ocarina.notify._channel import Channel, missing_library
 Failures = dict[int, DeliveryError]
 """By position in a request, the entries that were not taken."""
 
-_NOT_INSTALLED = (
-    "Ocarina's 'aws' extra is not installed. Set [aws] region in main.ini, "
-    "and this error will name the command that adds it."
-)
+_NOT_INSTALLED = "Ocarina's 'aws' extra is not installed. `ocarina check` says how to add it."
 _PAUSES = (0, 0.1, 0.4)
 _PASSING = ("Throttl", "LimitExceeded", "ThroughputExceeded", "Expired", "Skew", "Timeout")
 

@@ -2,7 +2,7 @@
 
 from ocarina.model.errors import OcarinaError
 from ocarina.model.settings import Settings
-from ocarina.notify._channel import Channel, missing_settings
+from ocarina.notify._channel import Channel
 from ocarina.notify._routes import alert_routes
 
 
@@ -13,7 +13,7 @@ class Owner(Channel):
                 return None
         except OcarinaError as error:
             return str(error)
-        return missing_settings(settings, "alerts", "to") or "[alerts] to lists nothing."
+        return f"Fill in [pushover], [email] or [alerts] in {settings.path('config/main.ini')}."
 
 
 CHANNEL = Owner()

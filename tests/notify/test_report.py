@@ -8,7 +8,7 @@ from ocarina import notify, runtime
 from ocarina.runtime.core import report
 
 CALLS = {
-    "[alerts] to": lambda: report.send("Disk", "full"),
+    "[alerts]": lambda: report.send("Disk", "full"),
     "[pushover] token and user": lambda: report.sendNotification("Disk", "full", "Alarm"),
     "[email] server and from": lambda: report.sendMail("a@example.org", "Disk", "<b>full</b>"),
     "[graphite] server": lambda: report.sendToGraphite("disk.full", 1),

@@ -187,3 +187,9 @@ def test_no_channel_is_a_warning_but_fails_a_test(home):
     configure(home)
     assert kinds(check(home)) == [("warning", "alerts")]
     assert ("error", "send") in kinds(check(home, "--send", status=1))
+
+
+def test_a_chord_that_needs_a_missing_extra_gets_the_command_that_adds_it(home):
+    home.chord("queued", "core.report.sendToSQS('text', 'queue')")
+    found = home.json("check", prelude="import sys; sys.modules['boto3'] = None")
+    assert any("extra is not installed. Add it with: " in its["message"] for its in found)

@@ -21,7 +21,7 @@ from collections import Counter
 
 from ocarina.cli import crontab, render
 from ocarina.cli.as_cron import read_cron, reread
-from ocarina.cli.common import print_json
+from ocarina.cli.common import connect, print_json
 from ocarina.cli.render import Styled
 from ocarina.engine.checks import Finding, Survey, examine
 from ocarina.engine.session import Session
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     in_cron = crontab.cron_variables(settings.home)
     shell = reread(settings, {**in_cron, **settings.inherited})
     with (
-        Session(reread(settings, in_cron), debug=args.debug) as session,
+        Session(reread(settings, in_cron), debug=args.debug, connect=connect) as session,
         render.progress("Reading the chords") as on_progress,
     ):
         survey = Survey(session, shell, read_cron(settings.home), args.names, on_progress)

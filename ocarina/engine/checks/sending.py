@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import cache
 
 from ocarina import notify
 from ocarina.engine.checks.findings import Finding, Level
@@ -29,12 +30,12 @@ def alert_channels(survey: Survey) -> Iterator[Finding]:
 
 
 def channels_in_use(survey: Survey) -> Iterator[Finding]:
+    problem_of = cache(lambda name: notify.channel_problem(_CHANNEL_OF[name], survey.settings))
     for chord, file in survey.python_chords():
         told = set()
         for its in survey.with_libraries(file):
             for name, call in its.calls():
-                problem = survey.session.channels.get(_CHANNEL_OF.get(name, ""), {}).get("problem")
-                if problem and name not in told:
+                if name in _CHANNEL_OF and name not in told and (problem := problem_of(name)):
                     told.add(name)
                     message = f"{name} will raise, because its channel is not set up. {problem}"
                     yield Finding("warning", "channel", message, chord.name, its.path, call.lineno)
@@ -48,7 +49,7 @@ def test_messages(survey: Survey) -> Iterator[Finding]:
         yield Finding("error", "send", f"Nothing was sent. {error}", file=survey.settings_file)
         return
     if not messages:
-        text = "Nothing was sent, because no channel is set up. Begin with [alerts] to."
+        text = "Nothing was sent, because no channel is set up. Fill in [pushover] or [email]."
         yield Finding("error", "send", text, file=survey.settings_file)
     for message in messages:
         label = notify.label(message.channel, message.destination)
