@@ -63,7 +63,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     names = verb_names() if rest else []
     if rest and not rest[0].startswith("-"):
         if rest[0] not in names:
-            scout.error(f"there is no verb {rest[0]!r}.{did_you_mean(rest[0], names)}")
+            hint = did_you_mean(rest[0], names, if_close=True)
+            every = f" With no verb it ticks. The verbs are {', '.join(names)}."
+            scout.error(f"there is no verb {rest[0]!r}.{hint or every}")
         names = rest[:1]
     parser = build_parser(names)
     args, unknown = parser.parse_known_args(argv)
@@ -85,7 +87,7 @@ def _refuse(parser: argparse.ArgumentParser, verb: str | None, word: str) -> NoR
     known = [name for name in parser._option_string_actions if name.startswith("--")]
     if option in known:
         parser.error(f"{option} must come after the verb.")
-    parser.error(f"there is no option {option!r}.{did_you_mean(option, known)}")
+    parser.error(f"there is no option {option!r}.{did_you_mean(option, known, if_close=True)}")
 
 
 def _check_combination(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:

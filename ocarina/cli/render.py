@@ -58,7 +58,9 @@ def without_colour(output: str) -> str:
 
 def first_line(text: str, folder: str | None = None) -> str:
     """Short enough to stand beside a row. Paths within `folder` lose that part."""
-    line = text.strip().partition("\n")[0]
+    line, _, rest = text.strip().partition("\n")
+    if line.endswith(":"):  # It only announces the cause.
+        line = " ".join([line, *rest.split()])
     if folder:
         line = line.replace(os.path.join(folder, ""), "")
     return line if len(line) <= _LONGEST_NOTE else f"{line[:_LONGEST_NOTE]}..."

@@ -28,8 +28,16 @@ def _run(args: argparse.Namespace, settings: Settings) -> int:
         if args.dry_run:
             return _dry_run(session, hour_ending, args.json)
         problems = (*settings.unknown, *filter(None, [args.setup_error]))
+        newest = _newest_row(session) if args.tweak else None
         run_tick(session, hour_ending, problems)
+        if args.tweak and _newest_row(session) == newest:
+            what = "is left to run for" if args.live else "is due in"
+            session.console.progress(f"Nothing {what} the hour up to {args.tweak}.")
         return 2 if settings.unknown else int(session.failed)
+
+
+def _newest_row(session: Session) -> list[int]:
+    return [row.id for row in session.ledger.history.search(limit=1)]
 
 
 def read_tweak(session: Session, args: argparse.Namespace) -> int | None:

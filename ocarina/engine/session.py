@@ -113,7 +113,17 @@ class Session:
         in_file = [chord for chord in self.chords.values() if chord.path in paths]
         if len(in_file) == 1:
             return in_file[0]
-        hint = did_you_mean(name, self.chords) or " Write one with `ocarina new NAME`."
+        if in_file:
+            names = ", ".join(chord.name for chord in in_file[:10])
+            raise OcarinaError(f"{in_file[0].path} holds several chords. Name one: {names}.")
+        if file := next(filter(os.path.isfile, (paths[1], f"{paths[1]}.py")), None):
+            raise OcarinaError(
+                f"{file} is no chord. Python needs a shouldRun or a `chord` dict, and a script "
+                "needs a #! line and a `# chord: {}` comment. Names that start with _ are skipped."
+            )
+        namesakes = [known for known in self.chords if known.endswith(f"/{name}")]
+        hint = did_you_mean(name, namesakes or self.chords, if_close=not namesakes)
+        hint = hint or " `ocarina status` lists the chords, and `ocarina new NAME` writes one."
         raise OcarinaError(f"There is no chord called {name!r} in {self.settings.chords}.{hint}")
 
     def refresh(self, settings: Settings | None = None) -> None:

@@ -98,6 +98,8 @@ def test_version(home):
         (["--tweak", "2999-01-01 00:00", "--live"], "in the future"),
         (["--live"], "needs --tweak"),
         (["histroy"], "Did you mean 'history'"),
+        (["tick"], "no verb 'tick'. With no verb it ticks. The verbs are check, "),
+        (["--quiet"], "no option '--quiet'.\n"),
         (["--chords", "/no/such/folder"], "is not there"),
     ],
 )
@@ -105,6 +107,15 @@ def test_bad_usage_is_a_sentence_and_status_2(home, arguments, words):
     complaint = home.run(*arguments, status=2).stderr
     assert words in complaint
     assert "Traceback" not in complaint
+
+
+def test_an_hour_with_nothing_to_run_says_so(home):
+    home.chord("job", when="now.hour == 9")
+    assert "Nothing is due in the hour up to" in home.run("--tweak", "2026-03-17 10:00").stderr
+    assert home.run("--tweak", "2026-03-17 09:00").stderr == ""
+    backfill = ("--tweak", "2026-03-17 09:00", "--live")
+    assert home.run(*backfill).stderr == ""
+    assert "Nothing is left to run" in home.run(*backfill).stderr
 
 
 def test_a_misspelt_setting_is_reported_but_stops_no_chord(home):

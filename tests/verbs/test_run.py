@@ -65,3 +65,19 @@ def test_ctrl_c_ends_the_whole_tree_without_a_retry_or_a_traceback(home):
     wait_for(lambda: not is_running(child))
     (row,) = home.history()
     assert (row["outcome"], row["error"]["kind"]) == ("failed_final", "interrupted")
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("library", "library.py is no chord. Python needs a shouldRun"),
+        ("jobs.yaml", "holds several chords. Name one: a, b."),
+        ("tax", "Did you mean 'money/yearly/tax'?"),
+        ("unlike", "`ocarina status` lists the chords"),
+    ],
+)
+def test_a_name_that_is_no_chord_gets_a_hint_that_fits(home, typed, words):
+    home.write("library.py", "def main(): pass")
+    home.write("jobs.yaml", "jobs: [{id: a, command: 'true'}, {id: b, command: 'true'}]")
+    home.chord("money/yearly/tax")
+    assert words in home.run("run", typed, status=2).stderr

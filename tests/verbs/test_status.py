@@ -120,3 +120,9 @@ def test_a_long_name_is_folded_to_fit_and_keeps_its_note(home):
     lines = on_a_terminal(home, "status", NO_COLOR="1").partition("CHORD")[2].splitlines()
     assert max(map(len, lines)) <= 80
     assert "SyntaxError" in lines[-2] and lines[-1].startswith("short")
+
+
+def test_a_failed_install_is_shown_with_its_cause(home):
+    home.chord("needy", top="requirements = ['./gone']")
+    home.tick(status=1)
+    assert "installing ./gone: The requirements name './gone', but" in home.run("status").stdout

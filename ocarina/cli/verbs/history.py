@@ -68,8 +68,9 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
 def _outcomes(written: str) -> Iterator[str]:
     for word in written.lower().replace(",", " ").split():
         if word not in _OUTCOMES_MEANT:
-            hint = did_you_mean(word, _OUTCOMES_MEANT) or f" Use {', '.join(_OUTCOMES_MEANT)}."
-            raise OcarinaError(f"--outcome: there is no outcome {word!r}.{hint}")
+            hint = did_you_mean(word, _OUTCOMES_MEANT, if_close=True)
+            every = f" Use {', '.join(_OUTCOMES_MEANT)}."
+            raise OcarinaError(f"--outcome: there is no outcome {word!r}.{hint or every}")
         yield from _OUTCOMES_MEANT[word]
 
 
