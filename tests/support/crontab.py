@@ -1,4 +1,4 @@
-"""A `crontab` program that only lists a temporary file, for verbs that read the crontab."""
+"""A `crontab` program that keeps its table in a temporary file."""
 
 import sys
 
@@ -6,18 +6,19 @@ from ocarina.cli.crontab import HOURLY, MARK
 
 _PROGRAM = """#!/bin/sh
 table="$(dirname "$0")/table"
-[ "$1" = -l ] || exit 2
+[ "$1" = -l ] || {write}
 [ -e "$table" ] && exec cat "$table"
 echo "no crontab for you" >&2; exit 1
 """
 
 
-def give_crontab(home, *above, ticks=HOURLY, program=sys.executable):
+def give_crontab(home, *above, ticks=HOURLY, program=sys.executable, writable=False):
     """Lists `above`, then a line that ticks the home. With `ticks=None` there is no such line."""
     folder = home.path / "programs"
     if not folder.exists():
         folder.mkdir()
-        (folder / "crontab").write_text(_PROGRAM)
+        write = 'exec cat > "$table"' if writable else "exit 2"
+        (folder / "crontab").write_text(_PROGRAM.format(write=write))
         (folder / "crontab").chmod(0o755)
         home.variables["PATH"] = f"{folder}:{home.variables['PATH']}"
     ours = [f"{ticks} {program} --home {home.path} {MARK}"] if ticks else []
