@@ -42,8 +42,10 @@ def _gather(chord: Chord, settings: Settings) -> set[str]:
     root = settings.chords
     if not _travels(chord.path, root):
         raise ChordError(f"{chord.path} is outside {root}, so it cannot be sent to a worker.")
-    folders = (os.path.dirname(chord.path), root)
-    pending = [*files_of(chord, settings), *_local_requirements(chord)]
+    own = files_of(chord, settings)
+    # A job's script may lie in another folder than its list, and imports from there.
+    folders = tuple({root, *map(os.path.dirname, filter(os.path.isfile, [chord.path, *own]))})
+    pending = [*own, *_local_requirements(chord)]
     files: set[str] = set()
     seen = set()
     while pending:

@@ -163,8 +163,8 @@ class Stage:
         slot.looked = now
         return player
 
-    def _fetch_bundle(self, digest: str) -> bytes | None:
+    def _fetch_bundle(self, digest: str) -> bytes:
         board, key = self._board, self._board.bundle_key(digest)
         if not (bundle := board.seal.open_bytes(f"bundle {digest}", board.redis.get(key))):
             board.redis.delete(key)  # So that the next run sends it again.
-        return bundle
+        return bundle or b""

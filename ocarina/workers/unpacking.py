@@ -29,12 +29,17 @@ class Copies:
     def holds(self, order: WrittenOrder) -> bool:
         """Whether its files are here, as they were sent."""
         folder = self._folder(order)
-        digest, files = _manifest(folder)
+        digest, files = _manifests(folder).get(order.name, (None, {}))
         is_intact = all(signature(f"{folder}/{name}") == was for name, was in files.items())
         return digest == order.bundle and is_intact
 
     def prepare(self, order: WrittenOrder, bundle: bytes | None) -> tuple[Chord, Settings]:
-        """The order's chord, and the settings to play it with. Raises ChordError."""
+        """The order's chord, and the settings to play it with. Raises ChordError.
+
+        `bundle` is None if its files are here already, and empty if the broker has lost them.
+        """
+        if bundle == b"":
+            raise ChordError("The broker no longer has the chord's files.", "environment")
         own, folder = self._settings, self._folder(order)
         general = {**own.sections.get("ocarina", {}), "chords": folder}
         settings = Settings(
@@ -46,15 +51,13 @@ class Copies:
         settings.dotenv = {**own.dotenv, **order.variables}
         with self._lock:
             if bundle:
-                _unpack(bundle, folder, order.bundle)
-            elif not self.holds(order):
-                raise ChordError("The broker no longer has the chord's files.", "environment")
+                _unpack(bundle, folder, order)
             if self._read.get(folder, ("",))[0] != (read_from := (order.bundle, order.aws)):
                 self._read[folder] = read_from, _chords_in(order, settings)
             chords = self._read[folder][1]
-        for chord in chords:
-            if chord.name == order.name or chord.fault:
-                return chord._replace(options=Options(**order.options)), settings
+        named = [chord for chord in chords if chord.name == order.name]
+        for chord in named or [chord for chord in chords if chord.fault]:
+            return chord._replace(options=Options(**order.options)), settings
         raise ChordError(f"The worker found no chord called {order.name!r} in {order.path}.")
 
     def _folder(self, order: WrittenOrder) -> str:
@@ -67,19 +70,22 @@ def _chords_in(order: WrittenOrder, settings: Settings) -> list[Chord]:
     return read_chords(Source(path, name, settings))
 
 
-def _manifest(folder: str) -> tuple[str | None, dict[str, object]]:
+def _manifests(folder: str) -> dict[str, tuple[str | None, dict[str, object]]]:
+    """For each chord that has files in the folder, its bundle's digest and their signatures."""
     try:
-        digest, files = json.loads(Path(f"{folder}.json").read_bytes())
+        return dict(json.loads(Path(f"{folder}.json").read_bytes()))
     except (OSError, ValueError):
-        return None, {}
-    return digest, files
+        return {}
 
 
-def _unpack(bundle: bytes, folder: str, digest: str) -> None:
-    """Unchanged files are not touched, and neither are those that the chord has made."""
-    files = {}
+def _unpack(bundle: bytes, folder: str, order: WrittenOrder) -> None:
+    """Unchanged files are not touched, nor another chord's, nor those that a run has made."""
+    manifests = _manifests(folder)
+    _, before = manifests.pop(order.name, (None, {}))
+    files: dict[str, object] = {}
     with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
-        for name in _manifest(folder)[1].keys() - set(archive.namelist()):
+        needed = set(archive.namelist()).union(*(theirs for _, theirs in manifests.values()))
+        for name in before.keys() - needed:
             with suppress(OSError):
                 os.unlink(os.path.join(folder, name))
         for entry in archive.infolist():
@@ -91,4 +97,5 @@ def _unpack(bundle: bytes, folder: str, digest: str) -> None:
                 replace_file(str(path), content)
             path.chmod(entry.external_attr >> 16)
             files[entry.filename] = signature(str(path))
-    replace_file(f"{folder}.json", json.dumps([digest, files]).encode())
+    manifests[order.name] = order.bundle, files
+    replace_file(f"{folder}.json", json.dumps(manifests).encode())
