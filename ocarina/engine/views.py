@@ -10,7 +10,7 @@ from ocarina.timing.times import iso
 def run_json(session: Session, run: Run) -> dict[str, Any]:
     zone, details = session.almanac.home_zone, session.ledger.history.details(run.id)
     output = details.output
-    if run.outcome == "running":
+    if run.outcome == "running" and not run.worker:
         from ocarina.engine.folders import folder_of
 
         output = folder_of(session.settings, run).output()
