@@ -7,6 +7,7 @@ from ocarina.model.run import Run, RunDetails
 
 FEWEST_ROWS = 10
 MOST_ROWS = 10_000
+_NO_ID = 2**63 - 1
 _ENDED = "outcome NOT IN ('waiting', 'running')"
 _BY_TIMING = "origin IN ('schedule', 'catch-up', 'backfill')"
 
@@ -52,6 +53,8 @@ class History(Table):
         filters = {"chord = ?": chord, "due >= ?": since, "due < ?": until, "id < ?": before_id}
         given = {clause: value for clause, value in filters.items() if value is not None}
         clauses = [*given, f"outcome IN ({', '.join('?' * len(outcomes))})" if outcomes else "1"]
+        if chord is None and outcomes and "success" not in outcomes:
+            clauses.append("outcome != 'success'")  # Only these words let SQLite use that index.
         query = f"WHERE {' AND '.join(clauses)} ORDER BY id DESC LIMIT ?"
         return self._runs(query, *given.values(), *outcomes, limit)
 
@@ -85,19 +88,19 @@ class History(Table):
         return lengths[len(lengths) // 2] / 1000 if lengths else None
 
     def trim(self, chord: str) -> None:
-        self._forget(chord, MOST_ROWS, "1")
+        self._forget(chord, MOST_ROWS)
 
     def expire(self, keep_days: int) -> None:
-        for chord in self._column("SELECT chord FROM marks UNION SELECT chord FROM standings"):
-            oldest = self._value(
-                f"SELECT {TODAY} - day FROM runs WHERE chord = ? ORDER BY id", chord
-            )
-            if oldest is not None and oldest > keep_days:
-                self._forget(chord, FEWEST_ROWS, f"day < {TODAY} - {keep_days:d}")
+        """Days rise with ids, so it reads no row after the first that is young enough."""
+        young = f"SELECT id FROM runs WHERE day >= {TODAY} - ? ORDER BY id LIMIT 1"
+        first_kept = self._value(young, keep_days) or _NO_ID
+        old = "SELECT DISTINCT chord FROM runs NOT INDEXED WHERE id < ?"
+        for chord in self._column(old, first_kept):
+            self._forget(chord, FEWEST_ROWS, first_kept)
 
-    def _forget(self, chord: str, newest_kept: int, condition: str) -> None:
+    def _forget(self, chord: str, newest_kept: int, first_kept: int = _NO_ID) -> None:
         self._db.execute(
-            f"DELETE FROM runs WHERE chord = ?1 AND {_ENDED} AND {condition} AND id <= "
-            "(SELECT id FROM runs WHERE chord = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
-            (chord, newest_kept),
+            f"DELETE FROM runs WHERE chord = ?1 AND {_ENDED} AND id <= min(?3 - 1, "
+            "(SELECT id FROM runs WHERE chord = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2))",
+            (chord, newest_kept, first_kept),
         )

@@ -45,6 +45,7 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_of_chord ON runs (chord);
 CREATE INDEX runs_by_due ON runs (chord, due);
+CREATE INDEX runs_unsuccessful ON runs (outcome) WHERE outcome != 'success';
 CREATE INDEX runs_waiting ON runs (tick, chord) WHERE outcome = 'waiting';
 CREATE INDEX runs_waiting_of_chord ON runs (chord) WHERE outcome = 'waiting';
 CREATE UNIQUE INDEX runs_running ON runs (chord) WHERE outcome = 'running';
