@@ -1,7 +1,9 @@
 import os
 import pty
 import re
+import socket
 import stat
+from contextlib import ExitStack, suppress
 
 import pytest
 import requests
@@ -105,6 +107,24 @@ def test_the_thousand_and_first_waiting_trigger_is_refused(home):
     assert (accepted.status_code, refused.status_code) == (202, 429)
     assert "1,000" in refused.text and refused.headers["Retry-After"]
     assert server.post(url, headers=key).json() == accepted.json()
+
+
+def test_open_connections_do_not_take_the_files_that_runs_need(home):
+    few_files = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))"
+    server = Server(home, "--grace", 0, prelude=few_files)
+    address = ("127.0.0.1", int(server.url.rpartition(":")[2]))
+    with ExitStack() as stack:
+        clients = [stack.enter_context(socket.create_connection(address, 30)) for _ in range(150)]
+        assert b"Too many connections" in clients[-1].recv(1000)
+        home.chord("job")
+        wait_for(lambda: home.outcomes("job") == ["success"])
+    wait_for(lambda: healthy(server))
+    assert "Too many open files" not in server.log
+
+
+def healthy(server):
+    with suppress(requests.ConnectionError):
+        return server.get("/healthz").ok
 
 
 def test_secrets_are_masked_in_pages_and_streams(home):
