@@ -116,7 +116,8 @@ class Session:
         if in_file:
             names = ", ".join(chord.name for chord in in_file[:10])
             raise OcarinaError(f"{in_file[0].path} holds several chords. Name one: {names}.")
-        if file := next(filter(os.path.isfile, (paths[1], f"{paths[1]}.py")), None):
+        files = (f"{paths[1]}{suffix}" for suffix in ("", ".py", ".sh"))
+        if file := next(filter(os.path.isfile, files), None):
             raise OcarinaError(
                 f"{file} is no chord. Python needs a shouldRun or a `chord` dict, and a script "
                 "needs a #! line and a `# chord: {}` comment. Names that start with _ are skipped."

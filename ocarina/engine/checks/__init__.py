@@ -36,6 +36,7 @@ OF_CHORDS: list[Group] = [
     loading.faults,
     top_level.calls_of_main,
     names.misspelt_definitions,
+    names.parameters_of_main,
     names.misuses_of_now,
     loading.loads,
     rules.due_times,

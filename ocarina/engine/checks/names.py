@@ -36,9 +36,28 @@ def misspelt_definitions(survey: Survey) -> Iterator[Finding]:
         library = survey.python(path)
         if library and path not in imported and "main" in library.functions:
             yield from _near_misses(library, name, "so this file never runs")
+            yield from _stray_options(library, name)
         if not survey.is_whole and name not in survey.broken:
             message = "It has neither shouldRun nor a `chord` dict, so it is no chord. Add one."
             yield Finding("error", "no-chord", message, name, path)
+
+
+def parameters_of_main(survey: Survey) -> Iterator[Finding]:
+    for chord, file in survey.python_chords():
+        main = file.functions.get("main")
+        if not main or getattr(main, "decorator_list", None):
+            continue
+        its = main.args
+        positional = [*its.posonlyargs, *its.args]
+        unfilled = positional[1 : len(positional) - len(its.defaults)]
+        keywords = zip(its.kwonlyargs, its.kw_defaults, strict=True)
+        unfilled += [one for one, default in keywords if not default and one.arg != "now"]
+        if unfilled:
+            message = (
+                f"main needs {unfilled[0].arg!r}, but is given nothing besides now. "
+                "Give it a default, or read it from core.run.input."
+            )
+            yield Finding("error", "main", message, chord.name, file.path, main.lineno)
 
 
 def misuses_of_now(survey: Survey) -> Iterator[Finding]:
@@ -68,6 +87,24 @@ def _near_misses(file: PythonFile, chord: str, effect: str) -> Iterator[Finding]
         if is_near and not file.mentions(name):
             message = f"{name} is not spelt shouldRun, {effect}. Rename it to shouldRun."
             yield Finding("error", "misspelt", message, chord, file.path, function.lineno)
+
+
+def _stray_options(file: PythonFile, name: str) -> Iterator[Finding]:
+    """A schedule that stands by itself, or in a dict of another name, makes no chord."""
+    for node in file.top:
+        match node:
+            case ast.Assign(value=ast.Dict(keys=keys)):
+                is_stray = any(getattr(key, "value", None) == "schedule" for key in keys)
+            case ast.Assign(targets=[ast.Name(id=target)], value=ast.Constant()):
+                is_stray = target.lower() == "schedule"
+            case _:
+                continue
+        if is_stray:
+            message = (
+                "This schedule is not in a dict called `chord`, so this file never runs. "
+                'Write chord = {"schedule": ...}.'
+            )
+            yield Finding("warning", "misspelt", message, name, file.path, node.lineno)
 
 
 def _attributes_of_now(file: PythonFile) -> Iterator[ast.Attribute]:
