@@ -109,6 +109,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
     if not isinstance(error, HTTPException):
         error = HTTPException(503, explain(error, site.settings))
     cause, status = Mask(site.settings.secrets).text(error.detail), error.status_code
+    if status == 405 and error.headers:
+        cause = f"This route takes {error.headers['Allow']}, not {request.method}."
     if request.scope["path"].startswith(_FOR_PROGRAMS):
         return api.as_json({"error": cause}, status, error.headers)
     page = "signin" if status == 401 else "error"

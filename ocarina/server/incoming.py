@@ -39,7 +39,8 @@ def json_object(body: bytes, keys: Collection[str] | None = None) -> dict[str, A
         raise HTTPException(400, 'The body must be a JSON object, such as {"input": 5}.')
     for key in fields:
         if keys is not None and key not in keys:
-            hint = did_you_mean(key[:100], keys) or ' Put the data for the chord under "input".'
+            hint = did_you_mean(key[:100], keys, if_close=True)
+            hint = hint or ' Put the data for the chord under "input".'
             raise HTTPException(400, f"The body has the unknown key {key[:100]!r}.{hint}")
     return fields
 

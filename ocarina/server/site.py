@@ -84,7 +84,7 @@ class Visit(NamedTuple):
         name = self.request.path_params["name"] if name is None else name
         if chord := self.known_chord(name):
             return chord
-        hint = did_you_mean(name[:200], self.session.chords)
+        hint = did_you_mean(name[:200], self.session.chords, if_close=True)
         raise HTTPException(404, f"There is no chord called {name[:200]!r}.{hint}")
 
     def known_chord(self, *names: str) -> Chord | None:

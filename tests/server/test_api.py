@@ -181,6 +181,8 @@ def test_a_bad_job_is_refused_with_the_cause_and_leaves_no_file(server, changes,
     ("path", "body", "status", "cause"),
     [
         ("/api/chords/targit/run", b"", 404, "'target'"),
+        ("/api/chords/target/run", b'{"month": 3}', 400, 'under "input"'),
+        ("/api/runs", b"", 405, "not POST"),
         ("/api/chords/target/run", b"{", 400, "JSON"),
         ("/api/chords/target/run", b"\xff", 400, "JSON"),
         ("/api/chords/target/run", b"[1]", 400, "object"),
