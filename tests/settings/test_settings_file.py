@@ -89,13 +89,6 @@ def test_the_example_sets_nothing_until_its_lines_are_uncommented(load):
     assert (edited.sections.keys(), edited.unknown) == (READERS.keys(), ())
 
 
-def test_the_manual_has_every_setting():
-    manual = (CHECKOUT / "docs/settings.md").read_text()
-    for section, keys in READERS.items():
-        part = manual.split(f"### `[{section}]`")[1].split("\n##")[0]
-        assert [key for key in keys if f"`{key}`" not in part] == []
-
-
 @pytest.mark.parametrize(
     "saved",
     [

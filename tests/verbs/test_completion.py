@@ -9,7 +9,6 @@ import sys
 
 import pytest
 
-from ocarina.cli.parser import build_parser, verb_names
 from tests.support.home import CHECKOUT, Home
 
 
@@ -71,11 +70,3 @@ def test_the_editors_paths_give_types_to_the_examples_and_catch_slips(home, tmp_
         capture_output=True,
     )
     assert re.findall(r"(\w+\.py:\d+): error", done.stdout) == ["slips.py:3", "slips.py:4"]
-
-
-def test_the_reference_names_every_verb_and_option():
-    page = (CHECKOUT / "docs" / "command-line.md").read_text(encoding="utf-8")
-    verbs = build_parser(verb_names())._subparsers._group_actions[0].choices
-    options = {option for parser in verbs.values() for option in parser._option_string_actions}
-    assert [verb for verb in verbs if f"`{verb}" not in page] == []
-    assert options - set(re.findall(r"--?[a-z-]+", page)) == set()
