@@ -2,6 +2,8 @@
 
 import errno
 import socket
+import subprocess
+import sys
 
 from ocarina.engine.emergency import explain
 from tests.manual.pages import DOCS, shows, terms
@@ -38,11 +40,13 @@ def mistakes_in_chords(home):
     home.chord("late", when=None, schedule="30 9 * * *")
     home.chord("often", when=None, schedule="every 5 minutes")
     home.write("misspelt.py", "def should_run(now): return True\ndef main(): pass")
+    home.write("forgotten.sh", "#!/bin/sh").chmod(0o755)
     programs = give_crontab(home)
     (programs / "only-here").symlink_to("/bin/true")
-    in_shell = {"API_KEY": "1", "TZ": "Pacific/Chatham", "UV_OFFLINE": "1"}
-    in_shell["UV_DEFAULT_INDEX"] = "http://127.0.0.1:9/"
+    in_shell = {"API_KEY": "1", "TZ": "Pacific/Chatham", "UV_DEFAULT_INDEX": "http://127.0.0.1:9/"}
     yield said(home, "check", variables=in_shell)
+    by_hand = [sys.executable, home.chords / "never.py"]
+    yield subprocess.run(by_hand, env=home.variables, capture_output=True, text=True).stderr
     yield said(home, "run", "misspelt")
     yield said(home, "pause", "late")
     yield said(home)
