@@ -83,6 +83,9 @@ class Attempt:
             else:
                 continue
             return DeliveryError(f"{self.subject} {text}.", "down")
+        if isinstance(error, ImportError):  # An upgrade is under way, or has failed.
+            text = f"Sending to {self.subject} needs a package that cannot be loaded: {error}."
+            return DeliveryError(text, "down")
         name = type(causes[-1]).__name__
         if any(isinstance(cause, OSError) for cause in causes):
             return DeliveryError(f"The connection to {self.subject} broke ({name}).", "down")

@@ -14,8 +14,12 @@ from ocarina.runtime.core import _folder
 
 _START = (
     "import sys; sys.path[:] = [sys.argv[1], *filter(None, sys.path)]; "
-    "import _ocarina.parent; _ocarina.parent.main()"
+    "import _ocarina.parent; _ocarina.parent.{}()"
 )
+# On macOS, system libraries can crash in a forked process, as when a chord looks for a proxy.
+_PLAYS_IN_A_FORK = sys.platform != "darwin"
+# macOS gives a socket 8 KiB, and refuses descriptors that do not fit instead of waiting.
+_LINK_BYTES = 2**20
 _READ_AT_START_UP = ("PYTHON", "LD_", "DYLD_", "LANG", "LC_", "MALLOC_", "GLIBC_")
 
 Start = tuple[str, tuple[tuple[str, str], ...]]
@@ -34,8 +38,10 @@ class WarmParent:
         interpreter, variables = start
         self.link, theirs = socket.socketpair()
         with theirs:
+            self.link.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _LINK_BYTES)
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _LINK_BYTES)
             self._process = subprocess.Popen(
-                [interpreter, "-S", "-X", "utf8", "-c", _START, RUNTIME],
+                _python_argv(interpreter, "main"),
                 stdin=theirs.fileno(),
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -54,6 +60,9 @@ class WarmParent:
             "setup": bool(command.setup),
             "on_stop": command.on_stop,
         }
+        if command.python and not _PLAYS_IN_A_FORK:
+            start = _python_argv(command.python.base, "main_unforked")
+            order.update(python=None, argv=(*start, command.python.executable, *command.argv))
         protocol.send(self.link, order, outputs)
 
     def news(self) -> dict[str, Any]:
@@ -65,6 +74,10 @@ class WarmParent:
         """The parent then ends whatever it still runs. Returns why it could not start, if so."""
         self.link.close()
         return self._process.communicate()[0].decode(errors="replace").strip()
+
+
+def _python_argv(interpreter: str, function: str) -> list[str]:
+    return [interpreter, "-S", "-X", "utf8", "-c", _START.format(function), RUNTIME]
 
 
 def _variables(command: Command, folder: str) -> Mapping[str, str]:

@@ -4,11 +4,13 @@ import os
 import selectors
 from contextlib import suppress
 
+import ocarina
 from ocarina.model.command import Command
 from ocarina.model.errors import ChordError
 from ocarina.model.run import Ending, RunError
 from ocarina.player.parents import Start, WarmParent, start_for
 from ocarina.player.performance import Performance
+from ocarina.runtime._ocarina.pinning import pin
 
 _PARENT_DIED = RunError(
     "interrupted", "The run was ended, because the process that watched it died."
@@ -17,6 +19,7 @@ _PARENT_DIED = RunError(
 
 class Player:
     def __init__(self) -> None:
+        pin(ocarina)  # A run may outlast an upgrade.
         self._selector = selectors.DefaultSelector()
         self._parents: dict[Start, WarmParent] = {}
         self._playing: dict[str, tuple[Performance, WarmParent]] = {}

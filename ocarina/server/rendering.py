@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
@@ -27,6 +28,10 @@ from ocarina.timing.schedule import DAY, HOUR, MINUTE
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+# Read at the start, since an upgrade may replace them under a running server.
+_TEMPLATES = {
+    path.name: path.read_text("utf-8") for path in Path(__file__).parent.glob("templates/[a-z]*.*")
+}
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _WORDS = {
     "success": "Succeeded",
@@ -108,16 +113,16 @@ def render(
 
 @cache
 def _environment() -> "Environment":
-    from jinja2 import Environment, PackageLoader
+    from jinja2 import DictLoader, Environment
 
     environment = Environment(
-        loader=PackageLoader("ocarina.server"),
+        loader=DictLoader(_TEMPLATES),
         autoescape=True,
         auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(version=__version__, asset=_asset, origins=_ORIGINS)
+    environment.globals.update(version=__version__, asset=_TEMPLATES.get, origins=_ORIGINS)
     environment.filters.update(
         duration=format_duration,
         word=lambda state: _WORDS.get(state) or state.capitalize(),
@@ -128,17 +133,10 @@ def _environment() -> "Environment":
 
 
 @cache
-def _asset(name: str) -> str:
-    """They stand in each page, so that the sign-in page needs nothing that is behind the token."""
-    environment = _environment()
-    assert environment.loader
-    return environment.loader.get_source(environment, name)[0]
-
-
-@cache
 def _policy() -> str:
+    """Assets stand in each page, so that the sign-in page needs nothing behind the token."""
     style, script = (
-        base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
+        base64.b64encode(hashlib.sha256(_TEMPLATES[name].encode()).digest()).decode()
         for name in ("style.css", "live.js")
     )
     return (

@@ -12,6 +12,7 @@ import argparse
 import os
 import socket
 
+import ocarina
 from ocarina.model.errors import OcarinaError
 from ocarina.model.settings import READERS, Settings
 
@@ -24,8 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
+    from ocarina.runtime._ocarina.pinning import pin
     from ocarina.workers import require_set_up
 
+    pin(ocarina)
     queues = list(dict.fromkeys(queue.strip() for queue in args.queue))
     if not all(queues):
         raise OcarinaError("--queue needs a name, such as --queue gpu.")

@@ -19,6 +19,7 @@ from contextlib import suppress
 from typing import Any
 
 from . import protocol, python_chord  # noqa: F401 (imported once here, not in each child)
+from .pinning import pin
 
 Order = dict[str, Any]
 
@@ -28,10 +29,7 @@ _BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 def main() -> None:
     link = socket.socket(fileno=os.dup(0))
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(  # type: ignore[union-attr]
-            encoding="utf-8", errors="backslashreplace", line_buffering=True
-        )
+    _prepare()
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nothing, descriptor)
@@ -44,6 +42,21 @@ def main() -> None:
         _become(*forked)
     else:
         os._exit(0)
+
+
+def main_unforked() -> None:
+    """In an interpreter that a child has started in its own place."""
+    _prepare()
+    _play(sys.argv[2], sys.argv[3:])
+
+
+def _prepare() -> None:
+    for package in ("core", "_ocarina"):
+        pin(sys.modules[package])
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(  # type: ignore[union-attr]
+            encoding="utf-8", errors="backslashreplace", line_buffering=True
+        )
 
 
 class _Parent:
@@ -167,7 +180,11 @@ def _become(order: Order, outputs: list[int]) -> None:
         os._exit(127)
     os.environ.update(order["variables"])
     time.tzset()
-    _enter_environment(order["python"])
+    _play(order["python"], argv)
+
+
+def _play(executable: str, argv: list[str]) -> None:
+    _enter_environment(executable)
     modules_before = len(sys.modules)
     importlib.import_module(argv[0]).main(argv[1:])
     if len(sys.modules) == modules_before + 1 and sys.modules.keys().isdisjoint(_WORK_AT_EXIT):
