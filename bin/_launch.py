@@ -62,7 +62,7 @@ def _read(*parts):
 def _set_up(current, stamp, purpose, extras):
     import subprocess
 
-    python = os.path.realpath(current) if current else _new_enough_python()
+    python = os.path.realpath(current) if current else new_enough_python()
     argv = [python, "-I", "-c", _RUN_SET_UP, CHECKOUT, purpose, *extras]
     try:
         done = subprocess.run(argv, input=stamp, stdout=subprocess.PIPE)
@@ -73,7 +73,7 @@ def _set_up(current, stamp, purpose, extras):
     return done.stdout.decode(errors="replace").strip() or "Setting up was cut short."
 
 
-def _new_enough_python():
+def new_enough_python():
     if sys.version_info[:2] >= _OLDEST:
         return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
     import glob

@@ -5,7 +5,7 @@ import os
 import sys
 
 sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
-from _launch import CHECKOUT, python_and_error, stop
+from _launch import CHECKOUT, new_enough_python, python_and_error, stop
 
 START = """\
 import sys
@@ -14,11 +14,18 @@ _, checkout, error = sys.argv[:3]
 sys.argv[:3] = ["ocarina"]
 sys.exit(main(checkout=checkout, setup_error=error or None))"""
 
+# The packages of a Python that is gone are still good enough to send an alert with.
+COMPLAIN = """\
+import glob, sys
+_, checkout, error = sys.argv[:3]
+sys.path += [checkout, *glob.glob(glob.escape(checkout) + "/.venv/lib/*/site-packages")]
+from ocarina.cli import main
+sys.exit(main(sys.argv[3:], checkout, error, has_packages=False))"""
+
 if sys.argv[1:2] == ["--add-extra"]:
     python, error = python_and_error("run", *(sys.argv[2:] or [""]))
     sys.exit(stop(error) if error else 0)
 
 python, error = python_and_error("run")
-if python is None:
-    stop(error)
-os.execv(python, [python, "-I", "-c", START, CHECKOUT, error, *sys.argv[1:]])
+start = [python, "-Ic", START] if python else [new_enough_python(), "-ISc", COMPLAIN]
+os.execv(start[0], [*start, CHECKOUT, error, *sys.argv[1:]])

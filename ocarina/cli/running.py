@@ -11,9 +11,15 @@ from ocarina.model.settings import Settings
 from ocarina.model.settings_file import SettingsError, find_home, load_settings
 
 _INTERRUPTED = 130
+_NO_PACKAGES = (
+    "Nothing runs until Ocarina's own requirements are installed, which has failed. "
+    "To try again and see why, run this in a terminal: {} status"
+)
 
 
-def run_command(argv: Sequence[str] | None, checkout: str | None, setup_error: str | None) -> int:
+def run_command(
+    argv: Sequence[str] | None, checkout: str | None, setup_error: str | None, has_packages: bool
+) -> int:
     _open_closed_streams()
     args = parse(sys.argv[1:] if argv is None else argv)
     args.checkout, args.setup_error = checkout, setup_error
@@ -25,6 +31,8 @@ def run_command(argv: Sequence[str] | None, checkout: str | None, setup_error: s
         unknown = settings.unknown if args.verb != "check" else ()  # It lists them itself.
         for problem in (*unknown, *filter(None, [setup_error])):
             _complain(problem, settings)
+        if not has_packages:
+            raise ImportError(setup_error)
         status: int = args.run(args, settings)
         sys.stdout.flush()
         return status
@@ -38,6 +46,9 @@ def run_command(argv: Sequence[str] | None, checkout: str | None, setup_error: s
 
         settings = error.settings if isinstance(error, SettingsError) else settings
         cause = explain(error, settings)
+        if settings and setup_error and isinstance(error, ImportError):
+            # An installer's words differ each time, and would make each tick's alert a new one.
+            cause = _NO_PACKAGES.format(settings.invocation[0])
         _complain(cause, settings)
         if settings and args.is_real_tick and not sys.stderr.isatty():
             alert_without_ledger(settings, cause)

@@ -25,7 +25,10 @@ CLI = """
 import json, os, sys
 from importlib.metadata import distributions
 
-def main(argv=None, checkout=None, setup_error=None):
+def main(argv=None, checkout=None, setup_error=None, has_packages=True):
+    if not has_packages:
+        print(setup_error, file=sys.stderr)
+        return 2
     from ocarina.environments.extras import missing_extra
     print(json.dumps({
         "argv": sys.argv[1:], "checkout": checkout, "error": setup_error, "prefix": sys.prefix,
@@ -190,5 +193,9 @@ def test_bin_test_adds_the_tools_and_extras_and_calls_pytest(moved):
         make_wheel(moved.wheels, name, "99.0")
     make_wheel(moved.wheels, "pytest", source="import os, sys; print(os.getcwd(), *sys.argv[1:])")
     (moved.path / "requirements-dev.txt").write_text("pytest\n")
-    assert moved.run("-k", "x", program="bin/test") == (0, f"{moved.path} -nauto --dist=loadgroup -k x\n", "")
+    assert moved.run("-k", "x", program="bin/test") == (
+        0,
+        f"{moved.path} -nauto --dist=loadgroup -k x\n",
+        "",
+    )
     assert {"pytest", "celery", "reed"} <= set(moved.tick()["packages"])

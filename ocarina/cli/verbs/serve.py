@@ -53,11 +53,15 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     except MustRestart:
         print("ocarina: Starting afresh.", file=sys.stderr, flush=True)
         time.sleep(_PAUSE_BEFORE_RESTART)
-        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+        again = sys.orig_argv[1:]
+        if args.checkout:  # Its code may have been upgraded, and need other packages.
+            again = ["-IS", settings.invocation[0], *sys.argv[1:]]
+        os.execv(sys.executable, [sys.executable, *again])
     return 0
 
 
 def _serve(args: argparse.Namespace, settings: Settings) -> None:
+    from ocarina.engine.alerts import note_own_problem
     from ocarina.engine.clock import Clock
     from ocarina.engine.foreground import catching_signals
     from ocarina.engine.passes import dispatching
@@ -78,6 +82,9 @@ def _serve(args: argparse.Namespace, settings: Settings) -> None:
         ) as clock,
         catching_signals(lambda _: clock.stop()),
     ):
+        if args.setup_error:
+            note_own_problem(session, "Ocarina's upgrade is not complete", args.setup_error)
+            dispatch.alert()
         site = Site(clock, connect, f"/{args.prefix.strip('/')}".rstrip("/"))
         with answering(site, listener):
             _greet(settings, address_of(listener) + site.prefix, site.token)
