@@ -15,10 +15,23 @@ import shutil
 import sys
 from collections.abc import Container
 
+import ocarina
 from ocarina.cli import crontab, systemd
 from ocarina.environments import own_interpreter
+from ocarina.model.errors import OcarinaError
 from ocarina.model.settings import Settings
 from ocarina.notify import alert_routes
+
+# Apple's comes last, since it is a stub that stops working when macOS is upgraded.
+_PYTHONS_ON_MACOS = "/opt/homebrew/bin:/usr/local/bin:/usr/bin"
+_GUARDED_ON_MACOS = (
+    "~/Desktop/",
+    "~/Documents/",
+    "~/Downloads/",
+    "~/Library/CloudStorage/",
+    "~/Library/Mobile Documents/",
+    "/Volumes/",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +65,8 @@ def _install_unit(unit: str, settings: Settings, only_print: bool) -> int:
     if only_print:
         print(unit, end="")
         return 0
+    if sys.platform == "darwin":
+        raise OcarinaError("macOS has no systemd. Leave --systemd out, and cron ticks this home.")
     path = systemd.write(unit, settings.home)
     name = os.path.basename(path)
     print(
@@ -72,7 +87,8 @@ def _program(checkout: str | None) -> list[str]:
         code = "import sys, ocarina.cli; sys.exit(ocarina.cli.main())"
         return [sys.executable, "-P", "-c", code]
     # Any Python 3 can start the launcher, and the system's is the least likely to go away.
-    python = shutil.which("python3", path=crontab.CRON_PATH) or own_interpreter().base
+    folders = _PYTHONS_ON_MACOS if sys.platform == "darwin" else crontab.CRON_PATH
+    python = shutil.which("python3", path=folders) or own_interpreter().base
     return [python, "-IS", os.path.join(checkout, "bin", "ocarina.py")]
 
 
@@ -106,5 +122,12 @@ def _warnings(settings: Settings) -> list[str]:
         "Remove that line with `ocarina uninstall --all` and install again, or `crontab -e`."
         for line in crontab.installed_lines()
         if not os.path.isdir(line.home) and line.home != settings.home
+    )
+    guarded = tuple(map(os.path.expanduser, _GUARDED_ON_MACOS if sys.platform == "darwin" else ()))
+    warnings.extend(
+        f"macOS keeps cron out of {folder}. Move it, or give /usr/sbin/cron Full Disk Access "
+        "under Privacy & Security in System Settings."
+        for folder in dict.fromkeys((settings.home, settings.chords, ocarina.__path__[0]))
+        if f"{os.path.realpath(folder)}/".startswith(guarded)
     )
     return warnings
