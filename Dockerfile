@@ -3,7 +3,9 @@ COPY pyproject.toml requirements.txt README.md MIT-LICENSE.txt /src/
 COPY ocarina /src/ocarina
 # For example: --build-arg EXTRAS=aws,apprise
 ARG EXTRAS=
+# The file in-image tells Ocarina that an extra is added by building again.
 RUN python -m venv /opt/ocarina \
+    && touch /opt/ocarina/in-image \
     && /opt/ocarina/bin/pip install --no-cache-dir "/src${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.13-slim

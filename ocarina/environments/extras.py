@@ -17,25 +17,34 @@ def missing_extra(name: str) -> str:
 
 
 def _command(name: str) -> list[str]:
+    """Where it can, it leaves Ocarina itself alone, whose source may be gone or have moved on."""
     prefix, checkout = Path(sys.prefix), Path(__file__).resolve().parents[2]
-    if prefix.resolve().is_relative_to((checkout / ".venv").resolve()):
+    is_its_own = prefix.resolve().is_relative_to((checkout / ".venv").resolve())
+    if is_its_own or not _is_installed(DISTRIBUTION):
         return [str(checkout / "bin" / "ocarina.py"), "--add-extra", name]
-    # pipx and uv replace the whole environment, so the extras that it has are named again.
-    present = {extra for extra, package in _PACKAGES.items() if _is_installed(package)}
-    target = f"{DISTRIBUTION}[{','.join(sorted({name, *present}))}] @ {_source(checkout)}"
-    if (prefix / "pipx_metadata.json").exists():
-        return ["pipx", "install", "--force", target]
+    if (prefix / "in-image").exists():
+        return f"docker build -t ocarina --build-arg EXTRAS={_with_present(name)} .".split()
     if (prefix / "uv-receipt.toml").exists():
+        # uv drops at its next upgrade whatever it was not told of here.
+        target = f"{DISTRIBUTION}[{_with_present(name)}] @ {_source()}"
         return ["uv", "tool", "install", "--force", target]
-    if _is_installed("pip"):
-        return [sys.executable, "-m", "pip", "install", target]
-    return [os.fspath(prefix / "bin" / "uv"), "pip", "install", "--python", sys.executable, target]
+    if (prefix / "pipx_metadata.json").exists():
+        installer = ["pipx", "inject", prefix.name]
+    elif _is_installed("pip"):
+        installer = [sys.executable, "-m", "pip", "install"]
+    else:
+        installer = [os.fspath(prefix / "bin" / "uv"), "pip", "install", "--python", sys.executable]
+    entries = (entry.partition(";") for entry in metadata.requires(DISTRIBUTION) or ())
+    return [*installer, *(package for package, _, marker in entries if f'"{name}"' in marker)]
 
 
-def _source(checkout: Path) -> str:
+def _with_present(name: str) -> str:
+    present = {extra for extra, package in _PACKAGES.items() if _is_installed(package)}
+    return ",".join(sorted({name, *present}))
+
+
+def _source() -> str:
     """Where this copy came from. Never a bare name, which an index could give to a stranger."""
-    if not _is_installed(DISTRIBUTION):
-        return checkout.as_uri()
     origin = json.loads(metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
     url: str = origin.get("url", "file:///path/to/ocarina")
     if repository := origin.get("vcs_info"):

@@ -84,12 +84,13 @@ def test_every_owner_has_a_short_plain_file_name_of_its_own(owners):
 @pytest.mark.parametrize(
     ("marker", "command"),
     [
-        ("pipx_metadata.json", "pipx install --force"),
-        ("uv-receipt.toml", "uv tool install --force"),
-        ("nothing", "/bin/python -m pip install"),
+        ("pipx_metadata.json", "pipx inject {name} 'celery[redis]>=5'"),
+        ("uv-receipt.toml", "--force 'ocarina-cron[aws,workers] @ git+https://h.test/o.git@v1'"),
+        ("in-image", "docker build -t ocarina --build-arg EXTRAS=aws,workers ."),
+        ("nothing", "/bin/python -m pip install 'celery[redis]>=5'"),
     ],
 )
-def test_an_extra_is_added_from_where_ocarina_came(tmp_path, marker, command):
+def test_an_extra_is_added_in_the_way_that_ocarina_was_installed(tmp_path, marker, command):
     venv.create(tmp_path, symlinks=True)
     (tmp_path / marker).touch()
     [packages] = tmp_path.glob("lib/*/site-packages")
@@ -97,8 +98,11 @@ def test_an_extra_is_added_from_where_ocarina_came(tmp_path, marker, command):
     for name in ("ocarina_cron", "boto3", "pip"):
         (packages / f"{name}-1.dist-info").mkdir()
         (packages / f"{name}-1.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+    with open(packages / "ocarina_cron-1.dist-info/METADATA", "a") as file:
+        for entry in ("rich", 'boto3; extra == "aws"', 'celery[redis]>=5; extra == "workers"'):
+            print("Requires-Dist:", entry, file=file)
     origin = {"url": "https://h.test/o.git", "vcs_info": {"vcs": "git", "requested_revision": "v1"}}
     (packages / "ocarina_cron-1.dist-info/direct_url.json").write_text(json.dumps(origin))
     code = "from ocarina.environments.extras import *; print(missing_extra('workers'))"
     sentence = subprocess.check_output([tmp_path / "bin/python", "-Ic", code], text=True)
-    assert f"{command} 'ocarina-cron[aws,workers] @ git+https://h.test/o.git@v1'" in sentence
+    assert sentence.endswith(command.format(name=tmp_path.name) + "\n")
