@@ -53,6 +53,7 @@ def chord_page(visit: Visit) -> Response:
         file=os.path.relpath(chord.path, session.settings.chords),
         is_paused=session.pauses().until(chord.name) > time.time(),
         can_stop=status.state == "running"
+        or any(run.chord == chord.name for run, _ in session.ledger.queue.offers())
         or any(run.attempt > 1 for run in session.ledger.queue.waiting(chord.name)),
         children=session.children.get(chord.name, []),
         days=_days(visit, chord, first),

@@ -47,6 +47,8 @@ def press(page, name):
 def assert_fits_a_phone(page):
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url
+    clipped = "cards => cards.filter(c => c.scrollWidth > c.clientWidth).map(c => c.id)"
+    assert not page.locator(".card").evaluate_all(clipped), page.url
 
 
 def test_signing_in_and_out_by_keyboard(page, server):
@@ -118,6 +120,7 @@ def test_the_run_page_shows_everything_as_text(page, server, hooks):
         expect(page.locator(part)).to_contain_text(markup)
     expect(page.locator("#summary")).to_contain_text("Workernas")
     page.locator(".runs a").last.click()
+    server.home.sql("UPDATE runs SET due = due - 86400 * 400 WHERE id = ?", run_id)
     expect(page.locator("#values")).to_contain_text(markup)
     expect(page.locator(".messages")).to_contain_text("Sent")
     for path in (f"runs/{run_id}", f"chords/{name}", "?q=<img", "timeline?q=<img"):

@@ -54,7 +54,7 @@ def test_the_dashboard_shows_queues_and_workers_and_says_when_the_broker_is_down
     assert any(row.startswith("Listening w1 gpu") for row in rows_of(page))
     assert "ocarina worker --queue tape" in page.text
     assert 'href="./workers"' in server.get("/").text
-    assert "<dd>w1</dd>" in server.get(f"/runs/{run}").text
+    assert ">w1</dd>" in server.get(f"/runs/{run}").text
 
     cluster.redis.stop()
     page = server.get("/workers")
