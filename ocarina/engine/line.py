@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
 
-from ocarina.engine.link import Link, Requests, Scene
+from ocarina.engine.link import BrokerDown, Link, Requests, Scene
 from ocarina.engine.session import Session
 from ocarina.model.errors import OcarinaError
 from ocarina.model.settings import Settings
@@ -27,8 +27,10 @@ class Line:
             time.sleep(delay)
             try:
                 future.set_result(self._connected().exchange(requests))
-            except Exception as error:
+            except OcarinaError as error:
                 future.set_exception(error)
+            except Exception as error:  # Whatever it is, it must not end the local chords' tick.
+                future.set_exception(BrokerDown(f"The workers cannot be reached: {error!r}"))
 
         # Not an executor, whose threads the interpreter waits for at exit.
         Thread(target=exchange, daemon=True).start()

@@ -8,7 +8,7 @@ from queue import SimpleQueue
 
 from ocarina.engine.line import Line
 from ocarina.engine.link import BrokerDown, Requests, Scene
-from ocarina.engine.outages import Outages
+from ocarina.engine.outages import BROKER, Outages, of_queue
 from ocarina.engine.presence import is_alive, new_tick_id
 from ocarina.engine.remote_run import RemoteRun
 from ocarina.engine.session import Session
@@ -25,6 +25,7 @@ _NEWS_GATHERS_FOR = 0.04
 """With a crowd of runs out, so that one exchange collects several results."""
 _PATIENCE = 5.0
 _LONGEST_EXCHANGE = 300
+_BROKER_BACK = "broker back"
 
 
 class Remote:
@@ -198,28 +199,37 @@ class Remote:
             self._is_down = True
             if session.rehearsal or not isinstance(error, BrokerDown):
                 self._refuse_unsent(runs, str(error))
-            if any(not run.ending for run in runs):
-                self._outages.note("broker", str(error))
+            if not session.settings.get("workers", "broker"):
+                self._write_off_local(runs)
+            if any(not (run.ending or run.is_withdrawn) for run in runs):
+                self._outages.note(BROKER, str(error))
             return runs
         if self._is_down:
             self._is_down, self._listening_since = False, scene.now
         is_new_epoch, self._epoch = scene.epoch != self._epoch, scene.epoch
         self._to_close.difference_update(requests.close)
-        self._outages.note("broker", None)
+        if self._outages.cause(BROKER):
+            # Its workers may have been cut off too, and the next tick must allow for that.
+            session.ledger.meta.set(_BROKER_BACK, scene.now)
         for queue in requests.queues:
             waiting = [run for run in runs if run.offer.queue == queue and not run.has_begun]
             waiting = [run for run in waiting if not scene.sightings[run.offer.ticket].report]
             if scene.listeners(queue, session.settings.lost_after):
-                self._outages.note(f"queue {queue}", None)
+                self._outages.note(of_queue(queue), None)
             elif session.rehearsal:
                 self._refuse_unsent(waiting, scene.nobody_listens(queue))
             elif waiting:
-                self._outages.note(f"queue {queue}", scene.nobody_listens(queue))
+                self._outages.note(of_queue(queue), scene.nobody_listens(queue))
         with session.ledger.transaction():
+            back = session.ledger.meta.get(_BROKER_BACK) or 0
             for run in runs:
                 if not run.ending:
                     run.reread()
-                    run.see(scene.sightings[run.offer.ticket], scene, self._listening_since)
+                    since = max(self._listening_since, back if run.has_begun else 0)
+                    run.see(scene.sightings[run.offer.ticket], scene, since)
+        # A Redis that is full or read-only answers, but is not mended until it takes an order.
+        if requests.send or not any(run.wants_sending for run in runs):
+            self._outages.note(BROKER, None)
         again = set(self._with_more_to_do(runs, requests, is_new_epoch))
         self._to_look_at |= again
         self._unfinished = self._unfinished - scene.sightings.keys() | again
@@ -235,6 +245,15 @@ class Remote:
             has_errand = run.wants_sending or run.is_refused or run.run.id in to_stop
             if is_new_epoch or (has_errand and run.offer.epoch == self._epoch):
                 yield from {run.offer.ticket} - tried
+
+    def _write_off_local(self, runs: list[RemoteRun]) -> None:
+        """The owner has done away with workers, so no answer will ever free these chords."""
+        for run in runs:
+            if not run.ending and run.run.chord not in self._session.remote_chords:
+                run.write_off(
+                    "It was sent to a worker, and [workers] broker has been removed since. "
+                    "What became of it is not known."
+                )
 
     def _refuse_unsent(self, runs: list[RemoteRun], cause: str) -> None:
         for run in runs:

@@ -130,6 +130,13 @@ class RemoteRun(Attempt):
         else:
             self.is_withdrawn = True
 
+    def write_off(self, cause: str) -> None:
+        """For a run that a worker may have, when there is no way to find out."""
+        if self.run.outcome in ("waiting", "running"):
+            self._give_up(RunError("interrupted", cause))
+        else:
+            self.is_withdrawn = True
+
     def see(self, sighting: Sighting, scene: Scene, listening_since: float) -> None:
         """Call this in a transaction. Silence before `listening_since` is nobody's fault."""
         self.wants_sending = False
@@ -201,14 +208,11 @@ class RemoteRun(Attempt):
         missing = ", ".join(name_of(its) for its in self.offer.listeners if its not in back)
         if not missing:
             self._keep_on_offer(Sighting(), scene)
-        elif self.run.outcome != "waiting":
-            self.is_withdrawn = True
         else:
-            text = (
+            self.write_off(
                 f"The broker lost its data, and the worker {missing} has not been heard from "
                 "since. It may have begun this run, so the run was not sent again."
             )
-            self._give_up(RunError("interrupted", text))
 
     def _keep_on_offer(self, sighting: Sighting, scene: Scene) -> None:
         limit, offer = self._session.settings.lost_after, self.offer

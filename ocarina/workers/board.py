@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+from urllib.parse import parse_qs, urlsplit
 
 import redis
 from redis.backoff import NoBackoff
@@ -28,6 +29,8 @@ ANSWERS_WITHIN = 3
 TRANSFERS_WITHIN = 60
 WITHDRAWN = b""
 
+_TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs")
+"""Celery and the Redis client must both understand what the URL holds."""
 _RUN_ID = re.compile(rb"run_id:(\w+)")
 # Shared by all secrets, so that a home can tell of a worker that has the wrong one.
 _WORKERS = "ocarina:workers"
@@ -131,6 +134,10 @@ def _client(url: str, timeout: float) -> Any:
     try:
         if not url.startswith(("redis://", "rediss://")):
             raise ValueError("it does not start with redis:// or rediss://")
+        parts = urlsplit(url)
+        options = parse_qs(parts.query, keep_blank_values=True)
+        if options.keys() - (_TLS_OPTIONS if parts.scheme == "rediss" else ()):
+            raise ValueError(f"only rediss:// takes options, which are {', '.join(_TLS_OPTIONS)}")
         return redis.Redis.from_url(
             url,
             socket_connect_timeout=CONNECTS_WITHIN,
@@ -142,5 +149,5 @@ def _client(url: str, timeout: float) -> Any:
         cause = "its port is not a number" if "ort " in str(error) else error
         raise OcarinaError(
             f"[workers] broker is not the URL of a Redis server: {cause}. Write it like "
-            "redis://:password@host:6379/0, with any @, / or # in the password percent-encoded."
+            "redis://:password@host:6379/0, with any @, /, ? or # in the password percent-encoded."
         ) from None

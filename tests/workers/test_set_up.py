@@ -105,6 +105,7 @@ def test_a_token_opens_only_unchanged_in_its_place_and_with_its_secret(place, mo
         ({"broker": "redis://127.0.0.1:1"}, "need secret under"),
         ({"broker": "amqp://127.0.0.1", "secret": "s" * 20}, "does not start with redis://"),
         ({"broker": "redis://:a/b@127.0.0.1", "secret": "s" * 20}, "percent-encoded"),
+        ({"broker": "redis://127.0.0.1:1?protocol=3", "secret": "s" * 20}, "takes options"),
     ],
 )
 def test_bad_settings_fail_the_run_and_the_worker_with_the_fix(home, workers, cause):
