@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from ocarina.kinds import Source
-from ocarina.model.options import OptionError
+from ocarina.model.errors import did_you_mean
+from ocarina.model.options import READERS, OptionError
+from ocarina.runtime.core._wording import show
 
 
 class JsonObject:
@@ -31,7 +33,7 @@ class JsonObject:
             ) from None
         if not isinstance(value, dict):
             raise source.error(first_line, 'expected an object, such as {"schedule": "daily"}.')
-        self.members: dict[str, Any] = value
+        self._members: dict[str, Any] = value
         self.rest = text[end:]
         """What follows the object."""
         self.last_line = self._line_at(end)
@@ -44,9 +46,18 @@ class JsonObject:
         except OptionError as error:
             raise self._source.error(self._line_of(error.key), str(error)) from None
 
+    def options(self, *own_keys: str) -> dict[str, Any]:
+        """The members under their proper keys, which may be written in any letter case."""
+        proper = {key.lower(): key for key in (*READERS, *own_keys)}
+        for key in self._members:
+            if key.lower() not in proper:
+                hint = did_you_mean(key, proper.values())
+                raise OptionError(key, f"unknown option {show(key)}.{hint}")
+        return _unique([(proper[key.lower()], value) for key, value in self._members.items()])
+
     def _line_of(self, key: object) -> int:
         written = json.dumps(key, ensure_ascii=False)
-        found = re.search(rf"{re.escape(written)}\s*:", self._text)
+        found = re.search(rf"{re.escape(written)}\s*:", self._text, re.IGNORECASE)
         return self._line_at(found.start() if found else 0)
 
     def _line_at(self, position: int) -> int:

@@ -22,6 +22,8 @@ def read_script(source: Source) -> list[Chord]:
     with open(source.path, "rb") as file:
         start = file.read(_FIRST_BYTES)
     lines = start.removeprefix(BOM).decode(errors="surrogateescape").split("\n")
+    if any(map(_CHORD_COMMENT.match, lines[0].split("\r"))):
+        raise source.error(1, "its lines end in CR alone, so it is all one line. Save it with LF.")
     comments = [
         (number, found[1])
         for number, line in enumerate(lines[:FIRST_LINES], 1)
@@ -76,4 +78,4 @@ def _options(source: Source, number: int, text: str, below: list[str]) -> dict[s
     if after and not _COMMENT.match(after):
         raise source.error(written.last_line, "more text follows the closing brace. Remove it.")
     with written.locating_faults():
-        return parse_options(written.members)
+        return parse_options(written.options())

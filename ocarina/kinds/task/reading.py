@@ -8,10 +8,9 @@ from ocarina.kinds.json_options import JsonObject
 from ocarina.kinds.task import Task
 from ocarina.model.chord import Chord
 from ocarina.model.edited_file import read_edited_file
-from ocarina.model.errors import ChordError, OcarinaError, did_you_mean
-from ocarina.model.options import READERS, OptionError, parse_options
+from ocarina.model.errors import ChordError, OcarinaError
+from ocarina.model.options import OptionError, parse_options
 
-_KEYS = ("command", *READERS)
 _NPM_START = ("npm", "start", "--silent", "--no-update-notifier")
 _NEED_INSTALLING = ("dependencies", "devDependencies", "optionalDependencies", "workspaces")
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
@@ -23,11 +22,9 @@ def read_task(source: Source) -> Chord:
         raise source.error(None, "a task needs a folder of its own. Move it and its files to one.")
     written = _json_file(source)
     with written.locating_faults():
-        for key in written.members:
-            if key not in _KEYS:
-                raise OptionError(key, f"unknown option {key!r}.{did_you_mean(key, _KEYS)}")
-        argv = _argv(written.members.pop("command", None))
-        declared = parse_options(written.members)
+        options = written.options("command")
+        argv = _argv(options.pop("command", None))
+        declared = parse_options(options)
 
     package = _package(source._replace(path=os.path.join(folder, "package.json")))
     scripts = found if isinstance(found := package.get("scripts"), dict) else {}
