@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ocarina.cli.crontab import MARK, VARIABLE
 from ocarina.model.options import OptionError, parse_options
 
+LONGEST_LINE = 10_000
+
 _JOB = re.compile(r"(@\S+|(?:[^@\s]\S*\s+){4}\S+)\s+(\S.*)")
 _STARTS_OCARINA = re.compile(
     r"""(?:(?:^|[;&|(])\s*(?:\w+=\S*\s+)*ocarina|bin/ocarina|(?<![\w.-])ocarina\.py|-m\s+ocarina)
@@ -36,7 +38,10 @@ def read_jobs(lines: Iterable[str]) -> Iterator[Job | LeftOut]:
         text = line.strip()
         if not text or text.startswith("#"):
             continue
-        if setting := VARIABLE.fullmatch(text):
+        if len(text) > LONGEST_LINE:
+            cause = f"it is longer than {LONGEST_LINE:,} characters. Move its work to a script."
+            yield LeftOut(number, cause)
+        elif setting := VARIABLE.fullmatch(text):
             variables = variables | {setting[2]: setting[4]}
         elif job := _JOB.fullmatch(line.lstrip()):
             yield _job(number, " ".join(job[1].split()), job[2], variables)

@@ -12,7 +12,7 @@ from ocarina.model.settings import Settings
 
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 _PROGRAM_STARTS = (b"#!", b"\xef\xbb\xbf#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_CHORD_COMMENT = rb"(?mi)^\W*(#|//)\s*chord\s*:\s*\{"
+_CHORD_COMMENT = rb"(?mi)^[^\w\n]*(#|//)[ \t]*chord\s*:\s*\{"
 
 
 def is_named_like_code(path: str) -> bool:

@@ -1,7 +1,6 @@
 """Finding the chords whose `after` can never be met."""
 
-from collections.abc import Mapping
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Iterator, Mapping
 
 from ocarina.model.chord import Chord
 from ocarina.model.errors import did_you_mean
@@ -25,18 +24,27 @@ def order_faults(chords: Mapping[str, Chord]) -> dict[str, str]:
                     hints[parent] = did_you_mean(parent, chords.keys() - {name})
                 hint = hints.get(parent, "")
                 faults[name] = f"it runs after {parent!r}, but no chord has that name.{hint}"
-    while cycle := _a_cycle(parents):
+    for cycle in _cycles(parents):
         shown = cycle if len(cycle) <= _LONGEST_PATH_SHOWN else [*cycle[:10], "...", *cycle[-10:]]
         fault = f"`after` goes in a circle: {' -> '.join(shown)}. Remove one of the links."
-        for name in cycle[1:]:
-            faults[name] = fault
-            del parents[name]
+        faults.update(dict.fromkeys(cycle, fault))
     return faults
 
 
-def _a_cycle(parents: Mapping[str, list[str]]) -> list[str]:
-    try:
-        TopologicalSorter(parents).prepare()
-    except CycleError as error:
-        return list(error.args[1])
-    return []
+def _cycles(parents: Mapping[str, list[str]]) -> Iterator[list[str]]:
+    """Circles that share no chord and leave none, in one walk. graphlib finds one for each walk."""
+    unseen = dict(parents)
+    for start in parents:
+        trail = {start: iter(unseen.pop(start, ()))}
+        while trail:
+            name, rest = trail.popitem()
+            if (parent := next(rest, None)) is None:
+                continue
+            trail[name] = rest
+            if parent in unseen:
+                trail[parent] = iter(unseen.pop(parent))
+            elif parent in trail:
+                cycle = [parent]
+                while parent in trail:
+                    cycle.append(trail.popitem()[0])
+                yield cycle

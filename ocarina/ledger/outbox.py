@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import closing
 from typing import Literal, NamedTuple
 
 from ocarina.ledger.table import TODAY, Table
@@ -14,6 +15,8 @@ RETRY_DAYS = 3
 NOT_KEPT = "(not kept)"
 """The summary of a message that is erased once its fate is known, whatever that is."""
 _ENDED_KEPT = 20_000
+_FULL_BATCH_BYTES = 8 * 2**20
+"""A backlog of large mails must not all be in memory at once."""
 _WAITING = "state = 'waiting'"
 # Some builds of SQLite would leave erased text in the file's free pages.
 _OVERWRITE = "PRAGMA secure_delete = ON"
@@ -77,10 +80,14 @@ class Outbox(Table):
             "ORDER BY id LIMIT ?",
             (now, RETRY_DAYS * 86400, channel, destination, count),
         )
-        return [
-            Queued(id, chord, bool(overdue), Message(channel, destination, json.loads(text), made))
-            for id, chord, overdue, text, made in rows
-        ]
+        batch, size = [], 0
+        with closing(rows):
+            for id, chord, overdue, text, made in rows:
+                message = Message(channel, destination, json.loads(text), made)
+                batch.append(Queued(id, chord, bool(overdue), message))
+                if (size := size + len(text)) > _FULL_BATCH_BYTES:
+                    break
+        return batch
 
     def record(self, outcomes: Iterable[tuple[int, State, str | None]]) -> None:
         """Each outcome is a message's id, its new state, and what went wrong."""

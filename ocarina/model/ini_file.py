@@ -9,9 +9,9 @@ from ocarina.model.edited_file import read_edited_file
 
 NO_SECTION = "\0"
 
-_HEADER = r"\[\s*(?P<header>[^\W\d][\w .-]*?|\0)\s*\]\s*([#;].*)?$"
+_HEADER = r"\[\s*(?P<header>[^\W\d](?: *+[\w.-])*+|\0)\s*\]\s*([#;].*)?$"
 _STARTS_ENTRY = re.compile(rf"{_HEADER}|[\w.-]+\s*(=|:(\s|$))")
-_KEY = re.compile(r"\w[\w. -]*")
+_KEY = re.compile(r"(\w(?: *+[\w.-])*+)\s*[=:]")
 _QUOTED = re.compile(r"""(?:"([^"]*)"|'([^']*)'|\u201c([^\u201d]*)\u201d)(?:\s+[#;].*)?""")
 _EXACT = re.compile(r'"""(.*?)"""(?:\s+[#;].*)?')
 _COMMENT = re.compile(r"(^|\s)[#;].*")
@@ -31,6 +31,8 @@ class _Parser(configparser.RawConfigParser):
     """Puts its line number before each key, which also keeps both of a repeated key."""
 
     SECTCRE = re.compile(_HEADER)
+    # Any line is an entry, whose key keeps its = or :. So a bad line stops nothing.
+    OPTCRE = re.compile(r"(?P<option>[^=:]*[=:]?)(?P<vi>)(?P<value>.*)")
 
     def __init__(self) -> None:
         self.line = 0
@@ -50,28 +52,17 @@ class _Parser(configparser.RawConfigParser):
 
 def read_ini(path: str) -> tuple[list[Entry], list[int]]:
     """The file's entries in order, and the numbers of the lines that are none."""
-    lines = read_edited_file(path).split("\n")
-    unreadable = []
-    while True:
-        parser = _Parser()
-        try:
-            parser.read_file(parser.counted(lines))
-            break
-        except configparser.ParsingError as error:
-            for counted, _ in error.errors:
-                number = counted - 1  # The parser has also counted the header that was added.
-                unreadable.append(number)
-                lines[number - 1] = "blanked ="
-    entries = []
+    parser = _Parser()
+    parser.read_file(parser.counted(read_edited_file(path).split("\n")))
+    entries, unreadable = [], []
     for section in parser.sections():
         for numbered, value in parser.items(section):
-            line, _, key = numbered.partition(" ")
-            if _KEY.fullmatch(key):
-                entries.append(Entry(int(line), section, key, value.strip()))
+            line, _, written = numbered.partition(" ")
+            if key := _KEY.fullmatch(written):
+                entries.append(Entry(int(line), section, key[1], value.strip()))
             else:
                 unreadable.append(int(line))
-    blanked = set(unreadable)
-    return sorted(entry for entry in entries if entry.line not in blanked), sorted(blanked)
+    return sorted(entries), sorted(unreadable)
 
 
 def plain(written: str) -> str:

@@ -116,11 +116,13 @@ class _Loader:
         sections: dict[str, dict[str, Any]] = {}
         environment: dict[str, str] = {}
         defaults: dict[str, Any] = {}
+        room = MAX_BYTES
         for name, text in self.texts.items():
             section, key = name
             try:
                 if section == "environment":
-                    environment[key] = _expand(text, environment, self.inherited)
+                    environment[key] = _expand(text, environment, self.inherited, room)
+                    room -= len(environment[key])
                 elif section == "defaults":
                     defaults |= options.parse_options({key: option_value(key, text, self.home)})
                 else:
@@ -217,7 +219,7 @@ def _tidy(name: Name, written: str) -> str:
     return "\n".join(filter(None, map(tidy, lines)))
 
 
-def _expand(text: str, earlier: Mapping[str, str], inherited: Mapping[str, str]) -> str:
+def _expand(text: str, earlier: Mapping[str, str], inherited: Mapping[str, str], room: int) -> str:
     if "$" not in text:
         return text
     import re
@@ -227,7 +229,7 @@ def _expand(text: str, earlier: Mapping[str, str], inherited: Mapping[str, str])
         return earlier.get(name, inherited.get(name, match[0]))
 
     # Not string.Template, which turns the $$ in a password into $.
-    expanded = re.sub(r"\$(?:(\w+)|\{(\w+)\})", value, text)
-    if len(expanded) > MAX_BYTES:
-        raise ValueError(f"it expands to more than {MAX_BYTES >> 10} KiB. Shorten it.")
-    return expanded
+    variable = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+    if len(text) + sum(len(value(use)) - len(use[0]) for use in variable.finditer(text)) > room:
+        raise ValueError(f"the section expands to more than {MAX_BYTES >> 10} KiB. Shorten it.")
+    return variable.sub(value, text)

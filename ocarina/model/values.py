@@ -33,7 +33,7 @@ def boolean(value: Any) -> bool:
 def whole_number(least: int, most: int = 1_000_000) -> Callable[[Any], int]:
     def read(value: Any) -> int:
         digits = str(value).strip()
-        if not digits.isdecimal() or not least <= int(digits) <= most:
+        if not digits.isdecimal() or len(digits) > 100 or not least <= int(digits) <= most:
             raise ValueError(f"expected a whole number from {least} to {most}, not {show(value)}.")
         return int(digits)
 

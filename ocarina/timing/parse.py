@@ -15,7 +15,6 @@ LONGEST_TEXT = 1000
 _NICKNAMES = {f"@{adverb}": adverb for adverb in ADVERBS} | {"@midnight": "daily"}
 # Dates and weekdays pair up in every possible way within 28 years.
 _CALENDAR_CYCLE = 28 * 366 * DAY
-_END_OF_QUARTZ_YEARS = 131 * 366 * DAY
 
 
 def parse_schedule(value: object) -> Schedule:
@@ -89,5 +88,7 @@ def _cron(text: str, *, always_quartz: bool = False) -> Schedule:
 
 
 def _can_fire(rule: Rule) -> bool:
-    last = _END_OF_QUARTZ_YEARS if rule.years else _CALENDAR_CYCLE
-    return next(walls(rule, BankDays(), 0, last), None) is not None
+    first, last = 0, _CALENDAR_CYCLE
+    if rule.years:
+        first, last = (rule.years[0] - 1970) * 365 * DAY, (rule.years[-1] - 1969) * 366 * DAY
+    return next(walls(rule, BankDays(), first, last), None) is not None

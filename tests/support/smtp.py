@@ -76,6 +76,7 @@ def smtp_server(security="none", tls=None, login=None, port=None):
     if login:
         peer.settings.update(username=login[0], password=login[1])
         options.update(authenticator=authenticate, auth_required=security == "starttls")
+    options["data_size_limit"] = 2**26
     controller = Controller(peer, "127.0.0.1", peer.port, ready_timeout=30, **options)
     controller.start()
     try:

@@ -59,7 +59,9 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
 def _read_input(text: str) -> Any:
     try:
         value = json.loads(text)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise OcarinaError("--input is nested too deeply. Flatten it.") from None
+    except ValueError as error:
         if not text.lstrip().startswith(("{", "[", '"')):
             return text
         raise OcarinaError(

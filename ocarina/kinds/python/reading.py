@@ -1,6 +1,7 @@
 """Reading a Python chord from its syntax tree. Nothing here executes the file."""
 
 import ast
+import re
 from typing import Any
 
 from ocarina.kinds import Source
@@ -10,11 +11,22 @@ from ocarina.kinds.python.syntax import assigned_value, bound_name, parse, run_a
 from ocarina.model.chord import Chord
 from ocarina.model.options import OptionError, parse_options
 
+MAX_PARSED_BYTES = 512 * 1024
+"""Python takes up to 350 times a file's size in memory to parse it."""
+
 _MUTATORS = ("append", "extend", "insert", "remove", "pop", "update", "setdefault", "clear")
 
 
 def read_python_file(source: Source) -> list[Chord]:
     content = source.content()
+    if len(content) > MAX_PARSED_BYTES:
+        if not re.search(rb"\bshouldRun\b|\bchord[ \t]*[:=]", content):
+            return []
+        raise source.error(
+            None,
+            f"it is larger than the limit of {MAX_PARSED_BYTES >> 10} KiB for a Python chord. Move "
+            "its code or data to a library, or if it is one, start its name with _.",
+        )
     tree = parse(source, content)
     top = list(run_at_import(tree.body))
     bound = set(map(bound_name, top))

@@ -16,6 +16,7 @@ _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
 _NOT_NUMBERS = ("day_name", "date", "datetime")
 _CAN_REBIND_ANYTHING = ("globals", "vars", "locals", "exec", "eval", "setattr")
 _MOST_NODES = 2000
+_LARGEST_NUMBER = 2**64  # Products of larger ones could keep the runner busy.
 
 
 def compile_rule(tree: ast.Module) -> bytes | None:
@@ -117,7 +118,7 @@ def _is_simple(node: ast.expr, now: str) -> bool:
 def _is_number(node: ast.expr) -> bool:
     match node:
         case ast.Constant():
-            return isinstance(node.value, int | float)
+            return isinstance(node.value, int | float) and node.value <= _LARGEST_NUMBER
         case ast.Attribute():
             return node.attr not in _NOT_NUMBERS
     return isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call)

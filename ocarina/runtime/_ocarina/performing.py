@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     from .. import core
     from ..core import _folder
-    from ..core._json import require_json
+    from ..core._json import MAX_DEPTH, require_json
 else:
     import core
     from core import _folder
-    from core._json import require_json
+    from core._json import MAX_DEPTH, require_json
 
 MAX_RESULT_BYTES = 2**20
 MAX_STATE_BYTES = 16 * 2**20
@@ -100,8 +100,10 @@ def _note(entry: dict[str, Any]) -> None:
 def _storable(result: Any) -> Any:
     try:
         text = json.dumps(result, allow_nan=False)
-    except (TypeError, ValueError, RecursionError):
+    except (TypeError, ValueError):
         return _storable(repr(result))
+    except RecursionError:
+        raise Refusal(f"The result is nested more than {MAX_DEPTH} deep. Flatten it.") from None
     if len(text) > MAX_RESULT_BYTES:
         raise Refusal(
             f"The result takes {len(text)} bytes as JSON, and the limit is {MAX_RESULT_BYTES}. "
