@@ -12,7 +12,7 @@ from ocarina.model.settings import Settings
 
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 _PROGRAM_STARTS = (b"#!", b"\xef\xbb\xbf#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_CHORD_COMMENT = rb"(?mi)^[^\w\n]*(#|//)[ \t]*chord\s*:\s*\{"
+_CHORD_COMMENT = rb"(?mi)^[^\w\n]*(#|//)[ \t]*chord\s*[:=]\s*\{"
 
 
 def is_named_like_code(path: str) -> bool:
@@ -45,7 +45,7 @@ def _is_program(path: str, status: os.stat_result) -> bool:
     is_script = path.lower().endswith(_SCRIPT_SUFFIXES)
     if status.st_mode & 0o111:
         return is_script or _start_of(path, 5).startswith(_PROGRAM_STARTS)
-    # One that was meant as a chord, but lacks its #! line or has its comment too far down.
+    # One that was meant as a chord, but lacks its #! line, or has its comment too low or amiss.
     return is_script and bool(re.search(_CHORD_COMMENT, _start_of(path, MAX_FILE_BYTES)))
 
 

@@ -124,8 +124,9 @@ def test_programs_that_nothing_runs_are_listed(home):
     for name, text in files.items():
         home.write(name, text).chmod(0o755)
     home.write("headless.sh", '# chord: {"schedule": "daily"}')
+    home.write("pythonic.sh", '#!/bin/sh\n# chord = {"schedule": "daily"}')
     idle = idle_executables(settings_of(home), chords_of(home))
-    assert idle == [str(home.chords / "forgotten"), str(home.chords / "headless.sh")]
+    assert idle == [str(home.chords / name) for name in ("forgotten", "headless.sh", "pythonic.sh")]
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="needs Linux's count of reads")
