@@ -19,6 +19,7 @@ from ocarina import __version__
 from ocarina.engine.explaining import rule_in_words
 from ocarina.engine.fleet import uses_workers
 from ocarina.engine.health import health
+from ocarina.engine.outages import current_outages
 from ocarina.model.chord import Chord
 from ocarina.server.access import form_key
 from ocarina.server.site import Visit
@@ -67,6 +68,8 @@ def page(visit: Visit, template: str, zone: tzinfo | None = None, **context: Any
     found = health(session)
     if found.tick_problem and not site.clock.ticks:
         warnings.append(f"{found.tick_problem} Run `ocarina install`, or serve without --no-tick.")
+    if template != "workers":  # That page asks the broker itself.
+        warnings += current_outages(session)
     for where, error in list(found.delivery_errors.items())[:3]:
         warnings.append(f"Messages to {where} are waiting, and will be tried again. {error}")
 
