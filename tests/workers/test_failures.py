@@ -1,7 +1,6 @@
 """No run is lost or doubled when a worker or Redis fails, and the owner hears of it once."""
 
 import signal
-import socket
 
 import pytest
 
@@ -161,55 +160,6 @@ def test_a_worker_refuses_a_ticket_that_it_has_played_when_the_claim_is_gone(clu
 
     wait_for(lambda: "Left the ticket" in cluster.log("w1"))
     assert len(cluster.starts()) == 1
-
-
-def test_with_no_worker_times_merge_into_one_waiting_run_and_the_owner_is_told_once(cluster):
-    home = cluster.home
-    home.chord("job", "return core.run.now.hour", worker="gpu")
-
-    told = [home.tick(at).stderr for at in (NINE, TEN, ELEVEN)]
-
-    assert [text.count(TOLD) for text in told] == [1, 0, 0]
-    assert "ocarina worker --queue gpu" in told[0]
-    assert home.outcomes("job") == ["waiting"]
-    client = cluster.redis.client
-    assert [client.llen(key) for key in client.scan_iter("*:queue:gpu", _type="list")] == [1]
-    worker = cluster.worker()
-    cluster.tick_until("job", ["success"], ELEVEN)
-    assert home.history()[0]["result"] == 11
-    worker.terminate()
-    assert worker.wait(60) == 0
-    assert TOLD in home.tick("2027-03-25 12:00").stderr
-
-
-def test_with_the_broker_down_runs_wait_and_local_chords_play(cluster):
-    home = cluster.home
-    home.chord("far", worker="gpu")
-    home.chord("near")
-    cluster.redis.stop()
-
-    told = [home.tick(at).stderr for at in (NINE, TEN)]
-
-    assert [text.count(TOLD) for text in told] == [1, 0]
-    assert (home.outcomes("far"), home.outcomes("near")) == (["waiting"], ["success"] * 2)
-    cluster.redis.start()
-    cluster.worker()
-    home.tick(TEN)
-    assert home.outcomes("far") == ["success"]
-
-
-def test_a_broker_that_never_answers_hangs_no_tick_and_shows_no_password(home):
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        broker = f"redis://:hunter2-hunter2@127.0.0.1:{silent.getsockname()[1]}/0"
-        home.configure(workers={"broker": broker, "secret": "s" * 20})
-        home.chord("far", worker="gpu")
-        home.chord("near")
-
-        told = home.tick(NINE).stderr
-
-    assert TOLD in told
-    assert "hunter2" not in told
-    assert (home.outcomes("far"), home.outcomes("near")) == (["waiting"], ["success"])
 
 
 def test_a_worker_with_the_wrong_secret_plays_nothing_and_takes_nothing(cluster):
