@@ -20,7 +20,7 @@ from ocarina.engine.views import run_json
 from ocarina.model import values
 from ocarina.model.chord import Chord
 from ocarina.model.run import OUTCOMES, Run
-from ocarina.server.incoming import LARGEST_ID, flag, json_object, number
+from ocarina.server.incoming import LARGEST_ID, flag, json_object, number, refuse_other_query
 from ocarina.server.outlook import statuses_of
 from ocarina.server.site import Site, Visit
 from ocarina.server.streaming import stream
@@ -84,6 +84,7 @@ def coming(visit: Visit) -> Response:
 
 
 def run_chord(visit: Visit) -> Response:
+    refuse_other_query(visit.request, "wait")
     waits = flag(visit.request, "wait")
     run = trigger(visit, visit.chord(), json_object(visit.body, ["input"]).get("input"))
     return stream(visit.site, run) if waits else as_json({"id": run.id}, 202)
@@ -120,6 +121,9 @@ def stop_and_wait(visit: Visit) -> Run:
 
 
 def pause(visit: Visit) -> Response:
+    refuse_other_query(visit.request, "until")
+    if json_object(visit.body):
+        raise HTTPException(400, "This route takes no body. To end the pause, add ?until=TIME.")
     chord, until = visit.chord(), _time(visit, "until")
     if until is not None and until <= time.time():
         raise HTTPException(400, "until: that time has passed. Name one in the future.")

@@ -49,6 +49,12 @@ def form_fields(body: bytes) -> dict[str, str]:
     return dict(parse_qsl(body.decode(errors="replace")))
 
 
+def refuse_other_query(request: Request, key: str) -> None:
+    """For a route that changes things, where a key that went unread would change them wrongly."""
+    for other in request.query_params.keys() - {key}:
+        raise HTTPException(400, f"This route's query takes only {key}, not {other[:100]!r}.")
+
+
 def number(request: Request, name: str, default: int, most: int, least: int = 1) -> int:
     """A whole number from the query."""
     try:
