@@ -7,6 +7,7 @@ child, and cannot be mistaken for another's after a reboot, as a process id can.
 import fcntl
 import itertools
 import os
+import zlib
 from functools import cache
 
 from ocarina.model.settings import Settings
@@ -16,7 +17,11 @@ _tick_numbers = itertools.count(1)
 
 def new_tick_id(settings: Settings) -> str:
     _, own_byte = _announce(settings.var_folder(), os.getpid())
-    return f"{own_byte:x}.{next(_tick_numbers)}"
+    return f"{own_byte:x}.{next(_tick_numbers)}.{_boot()}"
+
+
+def is_of_this_boot(tick_id: str | None) -> bool:
+    return (tick_id or "").endswith(f".{_boot()}")
 
 
 def is_alive(settings: Settings, tick_id: str | None) -> bool:
@@ -33,6 +38,19 @@ def is_alive(settings: Settings, tick_id: str | None) -> bool:
         return True
     fcntl.lockf(descriptor, fcntl.LOCK_UN, 1, byte)
     return False
+
+
+@cache
+def _boot() -> str:
+    """The clock cannot tell one boot from the next, as a power cut may set it back."""
+    try:
+        with open("/proc/sys/kernel/random/boot_id", "rb") as file:
+            name = file.read()
+    except OSError:
+        import subprocess
+
+        name = subprocess.getoutput("/usr/sbin/sysctl -n kern.bootsessionuuid").encode()
+    return f"{zlib.crc32(name):x}"
 
 
 @cache

@@ -6,6 +6,7 @@ from contextlib import suppress
 from ocarina.engine.presence import is_alive
 from ocarina.engine.session import Session
 from ocarina.engine.troubles import note_trouble
+from ocarina.model.files import UNFINISHED
 from ocarina.model.run import Run
 from ocarina.timing.schedule import DAY, HOUR, MINUTE
 
@@ -16,15 +17,19 @@ _READY_SOON = 120
 def recover_vanished(session: Session, tick: str | None) -> None:
     """Settles the runs whose tick is dead, and clears away what dead ticks left in `var/runs`."""
     settings = session.settings
-    folders: list[str] = []
-    with suppress(FileNotFoundError):
-        folders = os.listdir(os.path.join(settings.var, "runs"))
-    ticks = {name.partition("-")[0] for name in folders}
+    ticks = {name.partition("-")[0] for name in _names_in(session, "runs")}
     ticks.update(run.tick or "" for run in session.ledger.queue.running() if not run.worker)
     if not session.rehearsal and not all(is_alive(settings, its) for its in ticks):
         from ocarina.engine.recovery import recover
 
         recover(session, tick)
+
+
+def clear_killed_builds(session: Session) -> None:
+    if any(name.endswith(UNFINISHED) for name in _names_in(session, "envs")):
+        from ocarina.environments.upkeep import remove_half_built
+
+        remove_half_built(session.settings)
 
 
 def take_over_waiting(session: Session, tick: str, now: int) -> None:
@@ -46,6 +51,12 @@ def take_over_waiting(session: Session, tick: str, now: int) -> None:
             queue.hand_to(run, tick)
         elif run.tick:
             queue.hand_to(run, None)
+
+
+def _names_in(session: Session, folder: str) -> list[str]:
+    with suppress(OSError):
+        return os.listdir(os.path.join(session.settings.var, folder))
+    return []
 
 
 def _can_go_stale(run: Run) -> bool:

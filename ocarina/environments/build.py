@@ -17,7 +17,7 @@ from ocarina.environments.pythons import find_python
 from ocarina.environments.records import Needs, Record
 from ocarina.environments.requirements import Requirements, parse
 from ocarina.model.errors import ChordError
-from ocarina.model.files import locked
+from ocarina.model.files import UNFINISHED, locked
 
 _BUILDS_WHILE_FILES_CHANGE = 3
 _SUSPECTS_TRIED_SINGLY = 5
@@ -47,6 +47,8 @@ def prepare(needs: Needs, root: str, installer: Installer, *, upgrade: bool) -> 
             if is_ready(record, needs, root):
                 with records.changing_records(root):
                     records.write_record(root, record)
+                    if record.virtualenv:
+                        Path(root, record.virtualenv + UNFINISHED).unlink()
                 return
         raise ChordError("A file that the requirements name changed during each install.")
 
@@ -75,7 +77,7 @@ def _build(
         return record
 
     with records.changing_records(root):
-        folder = new_held_folder(root, records.file_stem(needs.owner))
+        folder = new_held_folder(root, records.file_stem(needs.owner), UNFINISHED)
     try:
         installer.create(python.base, folder)
         install = partial(installer.install, folder, cwd=needs.folder, afresh=afresh)
@@ -84,13 +86,12 @@ def _build(
         # A chord that fails every minute must not fill the disk before the daily sweep.
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    hold_while_used(folder)
+    own_files = (hold_while_used(folder), os.path.join(folder, "pyvenv.cfg"))
     found, commits = versions.installed(folder)
-    settings_file = os.path.join(folder, "pyvenv.cfg")
     return record._replace(
         virtualenv=os.path.basename(folder),
         executable=os.path.join(folder, "bin", "python"),
-        watched={**record.watched, settings_file: records.signature(settings_file)},
+        watched={**record.watched, **{path: records.signature(path) for path in own_files}},
         versions={name: version for name, version in found.items() if name != "pip"},
         commits=commits,
     )

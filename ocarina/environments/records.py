@@ -89,7 +89,8 @@ def all_records(root: str) -> list[Record]:
 def write_record(root: str, record: Record) -> None:
     import json
 
-    content = json.dumps({**record._asdict(), "needs": record.needs._asdict()}, indent=1)
+    fields = {**record._asdict(), "needs": record.needs._asdict()}
+    content = json.dumps({**fields, "checksum": zlib.crc32(json.dumps(fields).encode())}, indent=1)
     replace_file(record_path(root, record.needs.owner), content.encode())
 
 
@@ -99,6 +100,8 @@ def _read(path: str) -> Record | None:
     try:
         with open(path, "rb") as file:
             fields = json.loads(file.read())
+        if fields.pop("checksum") != zlib.crc32(json.dumps(fields).encode()):
+            return None
         needs = Needs(**fields.pop("needs"))
         return Record(needs._replace(requirements=tuple(needs.requirements)), **fields)
     except (OSError, ValueError, TypeError, KeyError, AttributeError):

@@ -17,6 +17,7 @@ from ocarina.environments.records import (
     write_record,
 )
 from ocarina.model.command import Command
+from ocarina.model.files import UNFINISHED
 from ocarina.model.settings import Settings
 
 DAYS_KEPT_WITHOUT_OWNER = 30
@@ -88,6 +89,18 @@ def forget_unused(settings: Settings, owners_in_use: Collection[str], day: int) 
         return record._replace(absent_days=record.absent_days + 1, last_absent_day=day)
 
     return _sweep(settings, aged)
+
+
+def remove_half_built(settings: Settings) -> None:
+    """Removes what killed builds have left. One that is under way holds its folder."""
+    root = root_of(settings)
+    with changing_records(root):
+        finished = {record.virtualenv for record in all_records(root)}
+        for flag in (name for name in os.listdir(root) if name.endswith(UNFINISHED)):
+            name = flag.removesuffix(UNFINISHED)
+            folder = os.path.join(root, name)
+            if name in finished or remove_unless_used(folder) or not os.path.exists(folder):
+                os.unlink(os.path.join(root, flag))
 
 
 def _sweep(settings: Settings, revised: Callable[[Record], Record | None]) -> list[Removed]:

@@ -5,6 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+UNFINISHED = ".unfinished"
+"""The suffix of an empty file that lies beside a folder for as long as that is being built."""
+
 
 def replace_file(path: str, content: bytes, *, durable: bool = False, mode: int = 0o600) -> None:
     """Readers see the old content or the new. If `durable`, also after a power cut."""
@@ -35,3 +38,14 @@ def locked(path: str) -> Iterator[None]:
     with open(path, "ab") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+@contextmanager
+def locked_folder(path: str, *, shared: bool = False) -> Iterator[None]:
+    """Like `locked`, but it writes nothing, and so works on a full or read-only disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

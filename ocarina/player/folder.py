@@ -77,7 +77,8 @@ class RunFolder:
                 return int(self._read(name).strip(_WRITTEN_OFF + b" ") or 0)
             try:
                 if name == protocol.SETUP_PID or not os.fstat(descriptor).st_size:
-                    os.write(descriptor, _WRITTEN_OFF)
+                    # Over all of an old id, whose other digits would name some other process.
+                    os.write(descriptor, _WRITTEN_OFF.ljust(20))
             finally:
                 os.close(descriptor)
         return None

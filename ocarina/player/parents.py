@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from ocarina.model.command import Command
@@ -69,6 +70,11 @@ class WarmParent:
         """A child's pid or exit status. Raises EOFError if the parent is gone."""
         report: dict[str, Any] = protocol.receive(self.link)[0]
         return report
+
+    def has_news(self) -> bool:
+        with suppress(BlockingIOError, ConnectionError):
+            return bool(self.link.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT))
+        return False
 
     def close(self) -> str:
         """The parent then ends whatever it still runs. Returns why it could not start, if so."""

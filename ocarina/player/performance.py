@@ -101,10 +101,12 @@ class Performance:
         now = time.monotonic()
         if now >= self._deadline and not self._stop_error:
             self.stop(self._timeout_error())
-        if self._stop_error and not self._eviction and (self.pid or self.exited):
+        is_cut_short = self._stop_error or (self.status or 0) < 0
+        if is_cut_short and not self._eviction and (self.pid or self.exited):
             from ocarina.player.tree import Eviction
 
-            self._eviction = Eviction(self.folder, self.pid)
+            # A parent that died may have forked a child that it never told of.
+            self._eviction = Eviction(self.folder, self.pid or self.folder.live_pid())
         if (not self._eviction or self._eviction.is_done()) and self.exited:
             return True
         if self._capture.size > self._shown_size and now - self._shown_at > _SHOW_OUTPUT_EVERY:
@@ -116,7 +118,7 @@ class Performance:
     @property
     def next_look(self) -> float:
         """Seconds until `supervise` has something to do, output aside."""
-        return 0.02 if self._stop_error else self._deadline - time.monotonic()
+        return 0.02 if self._stop_error or self._eviction else self._deadline - time.monotonic()
 
     def conclude(self) -> bool:
         """After a command: sets the ending, or returns False if it only prepared for another."""

@@ -48,7 +48,9 @@ class Player:
                 if key.data.read(key.fd) == b"":
                     self._selector.unregister(key.fd)
             elif isinstance(key.data, WarmParent):
-                self._hear(key.data)
+                # All of it, or after a hold-up a run that has ended would seem to be overdue.
+                while self._hear(key.data) and key.data.has_news():
+                    pass
             else:
                 os.read(self._woken, 4096)
         for performance, _ in list(self._playing.values()):
@@ -92,7 +94,8 @@ class Player:
             self._selector.register(parent.link, selectors.EVENT_READ, parent)
         return self._parents[start]
 
-    def _hear(self, parent: WarmParent) -> None:
+    def _hear(self, parent: WarmParent) -> bool:
+        """Returns whether it is still there."""
         try:
             news = parent.news()
         except EOFError:
@@ -101,12 +104,13 @@ class Player:
             for performance, its_parent in self._playing.values():
                 if its_parent is parent:
                     performance.lose(cannot_start if complaint else _PARENT_DIED)
-            return
+            return False
         performance, _ = self._playing[news["folder"]]
         if "pid" in news:
             performance.pid = news["pid"]
         else:
             performance.status, performance.exited = news["status"], True
+        return True
 
     def _dismiss(self, parent: WarmParent) -> str:
         self._parents = {start: kept for start, kept in self._parents.items() if kept is not parent}
