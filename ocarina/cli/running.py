@@ -3,9 +3,9 @@
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 
 from ocarina.cli.parser import parse
+from ocarina.model.errors import OcarinaError
 from ocarina.model.masking import Mask
 from ocarina.model.settings import Settings
 from ocarina.model.settings_file import SettingsError, find_home, load_settings
@@ -29,8 +29,8 @@ def run_command(
         settings = load_settings(home, chords=args.chords)
         settings.invocation = _invocation(settings, args.chords, checkout)
         unknown = settings.unknown if args.verb != "check" else ()  # It lists them itself.
-        for problem in (*unknown, *filter(None, [setup_error])):
-            _complain(problem, settings)
+        for number, problem in enumerate((*unknown, *filter(None, [setup_error]))):
+            _complain(problem, settings, f"set-up {number}" if args.is_real_tick else None)
         if not has_packages:
             raise ImportError(setup_error)
         status: int = args.run(args, settings)
@@ -39,20 +39,27 @@ def run_command(
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains at exit
+        _discard(1)
         return 0
     except Exception as error:
-        from ocarina.engine.emergency import alert_without_ledger, explain
-
         settings = error.settings if isinstance(error, SettingsError) else settings
-        cause = explain(error, settings)
         if settings and setup_error and isinstance(error, ImportError):
-            # An installer's words differ each time, and would make each tick's alert a new one.
-            cause = _NO_PACKAGES.format(settings.invocation[0])
-        _complain(cause, settings)
-        if settings and args.is_real_tick and not sys.stderr.isatty():
-            alert_without_ledger(settings, cause)
+            error = OcarinaError(_NO_PACKAGES.format(settings.invocation[0]))
+        _give_up(error, settings, ticks=args.is_real_tick or args.verb == "serve")
         return 2
+
+
+def _give_up(error: Exception, settings: Settings | None, *, ticks: bool) -> None:
+    from ocarina.engine.emergency import explain, kind_of, rescue_ledger, tell_owner
+
+    if not (settings and ticks):
+        _complain(explain(error, settings), settings)
+        return
+    error = rescue_ledger(error, settings)
+    cause = explain(error, settings)
+    _complain(cause, settings, kind_of(error, settings))
+    if not sys.stderr.isatty():
+        tell_owner(error, cause, settings)
 
 
 def _invocation(settings: Settings, chords: str | None, checkout: str | None) -> tuple[str, ...]:
@@ -62,16 +69,31 @@ def _invocation(settings: Settings, chords: str | None, checkout: str | None) ->
     return (program, *home, *(("--chords", settings.chords) if chords else ()))
 
 
-def _complain(text: str, settings: Settings | None) -> None:
+def _complain(text: str, settings: Settings | None, kind: str | None = None) -> None:
+    """With a `kind`, cron is given it to mail only once a day."""
+    if settings and kind:
+        from ocarina.engine.alarm import cron_has_mailed
+
+        if cron_has_mailed(settings, kind):
+            return
     mask = Mask(settings.secrets if settings else set)
-    with suppress(OSError):
+    try:
         print(f"ocarina: {mask.text(text)}", file=sys.stderr, flush=True)
+    except OSError:
+        _discard(2)
+
+
+def _discard(descriptor: int) -> None:
+    """Or Python complains at exit of what it could not write, and changes the status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def _open_closed_streams() -> None:
     """Else the next file that we open becomes stdout, and output is written into it."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
-        name = ("stdin", "stdout", "stderr")[descriptor]
         os.set_inheritable(descriptor, True)
-        setattr(sys, name, os.fdopen(descriptor, "r" if name == "stdin" else "w", closefd=False))
+    # A file that was opened as Python started may have taken a stream's number already.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.dup(descriptor), mode))
     os.close(descriptor)

@@ -6,23 +6,11 @@ import time
 from ocarina.cli.common import open_session, print_json, read_time
 from ocarina.engine.passes import run_tick
 from ocarina.engine.session import Session
-from ocarina.ledger import DatabaseError, is_corruption
 from ocarina.model.errors import OcarinaError
 from ocarina.model.settings import Settings
 
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
-    try:
-        return _run(args, settings)
-    except DatabaseError as error:
-        if not (args.is_real_tick and is_corruption(error)):
-            raise
-        from ocarina.engine.emergency import replace_corrupt_ledger
-
-        raise OcarinaError(replace_corrupt_ledger(settings, error)) from None
-
-
-def _run(args: argparse.Namespace, settings: Settings) -> int:
     with open_session(args, settings) as session:
         hour_ending = read_tweak(session, args)
         if args.dry_run:

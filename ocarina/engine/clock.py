@@ -1,6 +1,5 @@
 """Ticking for as long as the process lives, each chord at its own times."""
 
-import os
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -65,7 +64,6 @@ class Clock:
         self._lookout = Lookout(session, load_settings)
         self._agenda = Agenda(session)
         self._lanes = Lanes(session, self._conductor)
-        self._ledger_inode: int | None = None
         self._next_look = self._next_round = self._retry_at = self._complained = -float("inf")
         self._turned = self._rested = time.monotonic()
         self._decided = 0
@@ -172,12 +170,10 @@ class Clock:
             self._dispatch.alert()
 
     def _check_ledger(self) -> None:
-        path = self._session.ledger.path
-        inode = os.stat(path).st_ino if os.path.exists(path) else 0
-        if self._ledger_inode not in (None, inode):
-            self._session.console.error(f"The ledger {path} has been replaced.")
+        ledger = self._session.ledger
+        if ledger.is_replaced:
+            self._session.console.error(f"The ledger {ledger.path} has been replaced.")
             raise MustRestart
-        self._ledger_inode = inode
 
     def _tick(self, chords: list[Chord]) -> None:
         tick = NotedTick(self._session, self._agenda)
@@ -231,17 +227,11 @@ class Clock:
     def _complain(self, error: Exception) -> None:
         """On stderr when the cause is new, and to the owner without the ledger."""
         settings = self._session.settings
-        if isinstance(error, DatabaseError) and is_corruption(error):
-            cause = emergency.replace_corrupt_ledger(settings, error)
-        elif isinstance(error, OcarinaError | DatabaseError | OSError):
-            cause = emergency.explain(error, settings)
-        else:
-            import traceback
-
-            cause = "".join(traceback.format_exception(error))
+        error = emergency.rescue_ledger(error, settings)
+        cause = emergency.explain(error, settings)
         is_new, self._trouble = cause != self._trouble, cause
         if is_new:
             self._session.console.error(cause)
         if is_new or time.monotonic() - self._complained > MINUTE:
             self._complained = time.monotonic()
-            emergency.alert_without_ledger(settings, cause)
+            emergency.tell_owner(error, cause, settings)

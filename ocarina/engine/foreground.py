@@ -15,6 +15,7 @@ from ocarina.engine.settling import STOPPED
 from ocarina.engine.takeover import recover_vanished
 from ocarina.engine.tick import Tick
 from ocarina.model.chord import Chord
+from ocarina.model.errors import OcarinaError
 from ocarina.model.run import Run, RunError
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -97,6 +98,12 @@ def _conduct(session: Session, conductor: Conductor, *, attended: bool) -> bool:
                     attended = False
                     _stop_remote(session, conductor)
             conductor.step(float("inf"))
+            if session.ledger.is_replaced:
+                # The new one knows nothing of these runs, so their chords could overlap.
+                raise OcarinaError(
+                    f"The ledger {session.ledger.path} was replaced or moved while chords were "
+                    "being played. Any that were still running have been ended."
+                )
     return bool(received)
 
 

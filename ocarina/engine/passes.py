@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from ocarina.engine.alerts import note_long_runs, note_own_problem
 from ocarina.engine.dispatch import Dispatch
 from ocarina.engine.session import Session
-from ocarina.engine.takeover import recover_vanished, take_over_waiting
+from ocarina.engine.takeover import clear_killed_builds, recover_vanished, take_over_waiting
 from ocarina.engine.tick import Tick
 from ocarina.model.chord import Chord
 
@@ -46,7 +46,9 @@ def run_tick(
 def decide_and_queue(tick: Tick, chords: Iterable[Chord]) -> None:
     """The first half of a tick, after which its rows are `waiting` and its questions known."""
     session, ledger = tick.session, tick.session.ledger
+    ledger.check_if_suspected()
     recover_vanished(session, tick.id)
+    clear_killed_builds(session)
     findings = tick.decide(chords)
     if tick.hour_ending is not None:
         tick.record(findings)

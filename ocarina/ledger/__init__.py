@@ -1,5 +1,6 @@
 """The queue and the history, in SQLite. All SQL is in this package."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from sqlite3 import DatabaseError
@@ -9,7 +10,7 @@ from ocarina.ledger.history import History
 from ocarina.ledger.incidents import Incidents
 from ocarina.ledger.marks import Marks
 from ocarina.ledger.meta import Meta
-from ocarina.ledger.opening import THROWAWAY, LedgerError, connect, is_corruption
+from ocarina.ledger.opening import SUSPECT, THROWAWAY, Damage, LedgerError, connect, is_corruption
 from ocarina.ledger.outbox import Outbox
 from ocarina.ledger.overview import Overview
 from ocarina.ledger.queue import Queue
@@ -27,6 +28,7 @@ class Ledger:
     def __init__(self, path: str) -> None:
         self.path = path
         self._db = db = connect(path)
+        self._file = _identity(path)
         self.meta = Meta(db)
         self.marks = Marks(db)
         self.queue = Queue(db)
@@ -47,6 +49,20 @@ class Ledger:
         with self._db:
             yield
 
+    @property
+    def is_replaced(self) -> bool:
+        """Whether it has been set aside or removed since it was opened."""
+        return _identity(self.path) != self._file
+
+    def check_if_suspected(self) -> None:
+        """Raises if another process has met damage in it, and that is really there."""
+        if self.path != THROWAWAY and os.path.exists(self.path + SUSPECT):
+            from ocarina.ledger.damage import clear_suspicion, find_damage
+
+            if damage := find_damage(self.path):
+                raise Damage(damage)
+            clear_suspicion(self.path)
+
     def knows(self, chord: str) -> bool:
         """Whether any run is recorded under that name."""
         return bool(self.history.recent(chord, 1))
@@ -62,3 +78,10 @@ class Ledger:
 
     def close(self) -> None:
         self._db.close()
+
+
+def _identity(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except FileNotFoundError:
+        return None

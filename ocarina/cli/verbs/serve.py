@@ -19,7 +19,9 @@ from typing import Any
 from urllib.parse import quote
 
 from ocarina.cli.common import connect, open_session
+from ocarina.engine.console import Console
 from ocarina.model import values
+from ocarina.model.masking import Mask
 from ocarina.model.settings import Settings
 from ocarina.model.settings_file import load_settings
 
@@ -51,7 +53,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     try:
         _serve(args, settings)
     except MustRestart:
-        print("ocarina: Starting afresh.", file=sys.stderr, flush=True)
+        Console(Mask(set)).error("Starting afresh.")
         time.sleep(_PAUSE_BEFORE_RESTART)
         again = sys.orig_argv[1:]
         if args.checkout:  # Its code may have been upgraded, and need other packages.
@@ -100,7 +102,7 @@ def _greet(settings: Settings, address: str, token: str) -> None:
         way_in = "The token is the one under [server] in the settings."
     else:
         way_in = f"The token is in {os.path.join(settings.var, 'token')}"
-    print(f"Serving {settings.home} at {address}/\n{way_in}", flush=True)
+    Console(Mask(set)).show(f"Serving {settings.home} at {address}/\n{way_in}\n")
 
 
 def _reading(read: Callable[[str], Any]) -> Callable[[str], Any]:
