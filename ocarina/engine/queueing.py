@@ -26,13 +26,16 @@ def entries_for(session: Session, chord: Chord, verdict: Verdict, now: int) -> l
 
 
 def _last_wall(session: Session, chord: Chord, now: int) -> int | None:
-    """When its own timing last ran it, leaving out what a clock that was ahead did."""
+    """When its own timing last ran it, leaving out what a wrong clock did."""
     wall = session.ledger.marks.last_wall(chord.name)
-    if not chord.options.once_per or wall is None or wall < now + DAY:
+    if not chord.options.once_per or wall is None:
+        return wall
+    is_ahead = wall >= now + DAY
+    if not (is_ahead or session.ledger.meta.get("set back from")):
         return wall
     rows = session.ledger.history.by_timing_since(chord.name, now - _LONGEST_PERIOD)
     ran = (row for row in rows if row.due <= now and row.outcome not in ("missed", "skipped"))
-    return max((row.wall for row in ran), default=None)
+    return max([*(row.wall for row in ran), *(() if is_ahead else (wall,))], default=None)
 
 
 def backfill_entries(session: Session, chord: Chord, verdict: Verdict) -> list[Entry]:

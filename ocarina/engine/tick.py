@@ -38,7 +38,8 @@ class Tick:
         self._marks = session.ledger.marks.all()
         self.now = int(time.time())
         self.until = self.now if hour_ending is None else hour_ending
-        self._windows = Windows(session.almanac, self.until, session.ledger.meta.get("floor") or 0)
+        floor, set_back_from = map(session.ledger.meta.get, ("floor", "set back from"))
+        self._windows = Windows(session.almanac, self.until, floor or 0, set_back_from or 0)
         self._paused: set[str] = set()
         self.questions: list[Question] = []
 

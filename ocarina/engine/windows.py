@@ -92,11 +92,15 @@ class Rules:
 class Windows:
     """One tick's windows. Chords that are alike share one, and one verdict."""
 
-    def __init__(self, almanac: Almanac, now: int, floor: int = 0) -> None:
-        """No time at or before `floor` is offered to a new chord."""
+    def __init__(self, almanac: Almanac, now: int, floor: int = 0, set_back_from: int = 0) -> None:
+        """No time at or before `floor` is offered to a new chord.
+
+        `set_back_from` is the last tick before the clock was last set far back.
+        """
         self._almanac = almanac
         self._now = now
         self._floor = floor
+        self._set_back_from = set_back_from
         self._rules = Rules(almanac)
         self._windows: dict[object, Window] = {}
         self._verdicts: dict[object, Verdict | None] = {}
@@ -135,6 +139,9 @@ class Windows:
         zone = self._almanac.zone(chord)
         if stored is None or stored[0] > self._now + _CLOCK_SLACK:
             since = mark_at(self.start_of_new(chord), zone)
+        elif stored[0] + LOOK_BACK < self._set_back_from <= self._now:
+            # The clock has come back to where it was, and all before that has been decided.
+            since = mark_at(self._set_back_from, zone)
         else:
             at, wall = stored
             since = mark_at(at, zone) if wall is None else Mark(at, wall)

@@ -41,6 +41,10 @@ class Meta(Table):
         """Returns whether this is the first tick of a day, however far the clock has jumped."""
         last = self.last_tick
         self.set("last_tick", now)
+        if last is not None and now < last - _DAY:
+            self.set("set back from", last)
+        if (self.get("floor") or 0) > now + _DAY:
+            self.set("floor", now)
         new_day = last is None or last // _DAY != now // _DAY
         if new_day:
             self.set("day", self.day + 1)

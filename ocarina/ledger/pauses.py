@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -12,6 +13,7 @@ from ocarina.model.settings import Settings
 EVERY_CHORD = "/"
 """The key of a pause for all chords, those yet to be written too. No file gives this name."""
 FOREVER = float("inf")
+_CLOCK_SLACK = 60
 
 
 class Pauses:
@@ -20,7 +22,12 @@ class Pauses:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._path = os.path.join(settings.var, "pauses.json")
-        self._ends = self._load()
+        self._ends: dict[str, float | None] = {}
+        self._resumed: set[str] = set()
+        self._load()
+        if self._resumed_in_the_future():
+            with self._changing():
+                self._ends.update(dict.fromkeys(self._resumed_in_the_future(), 0))
 
     def until(self, chord: str) -> float:
         """When its pause ends or ended; 0 if it never had one."""
@@ -35,6 +42,7 @@ class Pauses:
                 if chord == EVERY_CHORD:
                     self._ends = {n: e for n, e in self._ends.items() if self.until(n) >= until}
                 self._ends[chord] = end
+                self._resumed.discard(chord)
 
     def resume(self, chords: Iterable[str], now: float) -> None:
         with self._changing():
@@ -42,30 +50,45 @@ class Pauses:
                 for name in list(self._ends) if chord == EVERY_CHORD else [chord]:
                     if self.until(name) > now:
                         self._ends[name] = now
+                        self._resumed.add(name)
 
     def copy(self, old: str, new: str) -> None:
         with self._changing():
             if old in self._ends:
                 self._ends[new] = self._ends[old]
+                (self._resumed.add if old in self._resumed else self._resumed.discard)(new)
 
     def forget(self, chord: str) -> None:
         with self._changing():
             self._ends.pop(chord, None)
 
+    def _resumed_in_the_future(self) -> list[str]:
+        """The clock has been set back since. That must not pause them again."""
+        return [name for name in self._resumed if self.until(name) > time.time() + _CLOCK_SLACK]
+
     @contextmanager
     def _changing(self) -> Iterator[None]:
         with locked(os.path.join(self._settings.var_folder(), "pauses.lock")):
-            self._ends = self._load()
+            self._load()
             yield
-            replace_file(self._path, json.dumps(self._ends, indent=1).encode(), durable=True)
+            entries = {
+                name: {"resumed": end} if name in self._resumed else end
+                for name, end in self._ends.items()
+            }
+            replace_file(self._path, json.dumps(entries, indent=1).encode(), durable=True)
 
-    def _load(self) -> dict[str, float | None]:
+    def _load(self) -> None:
+        self._ends, self._resumed = {}, set()
         try:
             with open(self._path, "rb") as file:
-                ends = dict(json.load(file))
-            return {chord: None if end is None else float(end) for chord, end in ends.items()}
+                entries = dict(json.load(file))
+            for name, end in entries.items():
+                if isinstance(end, dict):
+                    self._resumed.add(name)
+                    (end,) = end.values()
+                self._ends[name] = None if end is None else float(end)
         except FileNotFoundError:
-            return {}
+            pass
         except (ValueError, TypeError) as error:
             raise OcarinaError(
                 f"{self._path} cannot be read: {error}. Mend it, or remove it to resume all chords."
