@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ocarina.cli.crontab import CRON_PATH
 from tests.server.serving import Server
+from tests.support.crontab import give_crontab
 from tests.support.home import CHECKOUT, Home, wait_for
 from tests.support.wheels import make_wheel, only_wheels_in
 
@@ -18,7 +19,7 @@ MAILS_AND_FAILS = "import core.report; core.report.sendMail('a@example.org', 'La
 _REPORTS = """
 import reed
 core.report.sendMail("a@example.org", f"Reed {reed.__version__}", "x")
-return "%d.%d" % sys.version_info[:2]
+return sys.version.split()[0]
 """
 
 
@@ -63,6 +64,7 @@ class InstalledHome(Home):
         super().__init__(path)
         self.program, self.mail = program, mail
         self.variables |= {"PATH": CRON_PATH, **variables}
+        give_crontab(self, ticks=None)
         wheels = make_wheel(self.path / "wheels", "reed").parent
         self.configure(email=mail.settings, environment=only_wheels_in(wheels))
 
@@ -84,7 +86,7 @@ class InstalledHome(Home):
 
 
 def use_and_upgrade(home, origin, upgrade, python=None):
-    """`upgrade` installs the origin's newest release. `python` is the version for a chord."""
+    """`upgrade` installs the origin's newest release. `python` is the path of one for a chord."""
     line = home.run("install", "--print").stdout.strip()
     options = {"python": python} if python else {}
     home.chord("tune", _REPORTS, top="requirements = ['reed']", **options)
@@ -92,7 +94,7 @@ def use_and_upgrade(home, origin, upgrade, python=None):
     _assert_ends_in_silence(tick, 0)
     assert home.subjects() == ["Reed 1.0"]
     [first] = home.history()
-    assert python in (None, first["result"])
+    assert not python or first["result"] == call(python, "-V").split()[1]
     _assert_dashboard_shows(home, "tune")
 
     home.chord("long", GATE + MAILS_AND_FAILS)
