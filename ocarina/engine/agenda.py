@@ -53,7 +53,7 @@ class Agenda:
 
     def note_questions(self, tick: Tick) -> None:
         """A chord is not asked again until it has answered."""
-        for chord, _ in tick.questions:
+        for chord in (*tick.put_off, *(question.chord for question in tick.questions)):
             self._asking.add(chord.name)
             self._times.pop(chord.name, None)
         self._earliest = None

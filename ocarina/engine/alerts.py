@@ -1,6 +1,7 @@
 """When the owner is told: on a change, at most once a day for each chord, in one message."""
 
 import time
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from ocarina.engine.session import Session
@@ -33,8 +34,10 @@ def review(incident: Incident, now: float) -> tuple[News | None, Incident | None
     return None, incident
 
 
-def note_long_runs(session: Session, now: float) -> None:
+def note_long_runs(session: Session, now: float, but: Collection[str] = ()) -> None:
     for run in session.ledger.queue.running():
+        if run.chord in but:
+            continue
         age = now - (run.started or now)
         if age > HOUR and age > _TIMES_USUAL * (
             session.ledger.history.usual_duration(run.chord) or 0

@@ -39,6 +39,8 @@ class Conductor:
         self._asker = Asker(session, self.player)
         self._ticks: dict[str, bool] = {}
         """Each tick in hand, and whether it waits for a turn that another tick is in the way of."""
+        self._undecided: dict[str, Tick] = {}
+        """Those that have put off chords until the workers' results are in."""
         self._playing: dict[Performance, Playing] = {}
         self._remote: Remote | None = None
         self._delivering: list[Attempt] = []
@@ -55,6 +57,8 @@ class Conductor:
 
     def add(self, tick: Tick) -> None:
         self.hold(tick.id)
+        if tick.put_off:
+            self._undecided[tick.id] = tick
         for question in tick.questions:
             self._asker.add(tick.id, inquiry_for(tick, question, tick.record))
 
@@ -62,10 +66,8 @@ class Conductor:
         """Plays the rows that are queued for `tick`."""
         self._ticks[tick] = patient
         if self._is_new:
-            # At once, or a run that a worker has finished would be taken for one that goes on.
             self._is_new = False
-            if remote := self._adopt(tick):
-                self._on_sightings(remote.catch_up())
+            self._adopt(tick)
 
     @property
     def is_busy(self) -> bool:
@@ -93,6 +95,7 @@ class Conductor:
     def stop_starting(self) -> None:
         """Leaves whatever has not begun to other ticks."""
         self._accepting = False
+        self._undecided.clear()
         self._asker.cancel(STOPPED)
 
     def stop_all(self, reason: RunError) -> None:
@@ -115,6 +118,9 @@ class Conductor:
     def _advance(self, tick: str) -> float:
         """Starts the tick's next runs. Returns the seconds until it may have more to start."""
         queue = self._session.ledger.queue
+        if tick in self._undecided and not (self._remote and self._remote.is_catching_up):
+            (undecided := self._undecided.pop(tick)).decide_put_off()
+            self.add(undecided)
         if self._accepting and self._session.remote_chords:
             self._offer_ready(tick)
         if self.answers_first and self._asker.is_busy(tick, counting_installs=False):
@@ -132,7 +138,8 @@ class Conductor:
             # Whoever plays the run that is in the way takes these when it ends.
             queue.release(tick, only_blocked=True)
         held, now = queue.held_by(tick), time.time()
-        if not (going or held or self._asker.is_busy(tick) or self._awaits_workers(tick)):
+        is_deciding = tick in self._undecided or self._asker.is_busy(tick)
+        if not (going or held or is_deciding or self._awaits_workers(tick)):
             del self._ticks[tick]
             return float("inf")
         return min((run.not_before - now for run in held if run.not_before > now), default=1)
@@ -208,14 +215,12 @@ class Conductor:
         remote = self._remote if self._accepting else None
         return bool(remote and remote.is_awaited(tick, self.stays_for_workers))
 
-    def _adopt(self, tick: str | None) -> "Remote | None":
+    def _adopt(self, tick: str | None) -> None:
         """Takes over the remote runs that dead ticks left, if any is out."""
         session, queue = self._session, self._session.ledger.queue
-        if not (self._accepting and session.connect and queue.has_offers()):
-            return None
-        heir = tick if tick and self.adopts is None else new_tick_id(session.settings)
-        self._workers().adopt(heir, self.adopts)
-        return self._remote
+        if self._accepting and session.connect and queue.has_offers():
+            heir = tick if tick and self.adopts is None else new_tick_id(session.settings)
+            self._workers().adopt(heir, self.adopts)
 
     def _on_sightings(self, seen: "list[RemoteRun]") -> bool:
         """Returns whether a run has come back, which may have left its tick more to start."""

@@ -22,14 +22,8 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _STOPS_WITHIN = 12
 
 
-def play_to_the_end(
-    session: Session, dispatch: Dispatch, tick: Tick, decide: Callable[[], None] | None = None
-) -> None:
-    """`decide` is called once the workers' results are in, if the tick has yet to decide."""
+def play_to_the_end(session: Session, dispatch: Dispatch, tick: Tick) -> None:
     with closing(Conductor(session, dispatch)) as conductor:
-        if decide:
-            conductor.hold(tick.id)
-            decide()
         conductor.add(tick)
         _conduct(session, conductor, attended=session.rehearsal)
 

@@ -23,21 +23,17 @@ def run_tick(
     tick = Tick(session, hour_ending)
     heartbeat = session.settings.get("alerts", "heartbeat") if hour_ending is None else None
 
-    def decide() -> None:
+    with dispatching(session) as dispatch:
+        dispatch.ping(heartbeat, "start", f"tick {tick.id}")
         decide_and_queue(tick, chords)
         if problems:
             note_own_problem(session, "Ocarina's set-up has a fault", "\n\n".join(problems))
         dispatch.deliver()
-
-    with dispatching(session) as dispatch:
-        dispatch.ping(heartbeat, "start", f"tick {tick.id}")
-        has_offers = session.ledger.queue.has_offers()
-        if not has_offers:
-            decide()
-        if has_offers or tick.questions or session.ledger.queue.held_by(tick.id):
+        queue = session.ledger.queue
+        if tick.questions or tick.put_off or queue.has_offers() or queue.held_by(tick.id):
             from ocarina.engine.foreground import play_to_the_end
 
-            play_to_the_end(session, dispatch, tick, decide if has_offers else None)
+            play_to_the_end(session, dispatch, tick)
         report(session, dispatch)
         unheard = dispatch.take_undelivered_alerts()
         dispatch.ping(heartbeat, "fail" if unheard else "success", f"tick {tick.id}", unheard)
@@ -49,7 +45,7 @@ def decide_and_queue(tick: Tick, chords: Iterable[Chord]) -> None:
     ledger.check_if_suspected()
     recover_vanished(session, tick.id)
     clear_killed_builds(session)
-    findings = tick.decide(chords)
+    findings = tick.decide(tick.without_remote_runs(chords))
     if tick.hour_ending is not None:
         tick.record(findings)
         return
@@ -58,7 +54,7 @@ def decide_and_queue(tick: Tick, chords: Iterable[Chord]) -> None:
         take_over_waiting(session, tick.id, tick.now)
         tick.record(findings)
         tick.mark_new_questions()
-        note_long_runs(session, tick.now)
+        note_long_runs(session, tick.now, but={chord.name for chord in tick.put_off})
     if is_new_day:
         _forget_what_is_old(session)
 

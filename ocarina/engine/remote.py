@@ -42,6 +42,8 @@ class Remote:
         self._to_look_at: set[str] = set()
         self._unfinished: set[str] = set()
         """The runs that this process has yet to look at, send or withdraw."""
+        self._unseen: set[str] = set()
+        """Those that it has taken over, and has yet to ask the broker about."""
         self._to_close: set[str] = set()
         self._exchange: tuple[Requests, Future[Scene]] | None = None
         self._next_full_look = self._exchange_began = 0.0
@@ -71,6 +73,7 @@ class Remote:
                 for run, offer in orphans():
                     chord = session.chords.get(run.chord) or Chord(run.chord, "", "")
                     self._hold(chord, run, offer, tick)
+                    self._unseen.add(offer.ticket)
 
     def poll(self) -> list[RemoteRun]:
         """Never waits. Returns the runs that have been seen, which may have started or ended."""
@@ -78,19 +81,21 @@ class Remote:
         if self._exchange and self._exchange[1].done():
             (requests, future), self._exchange = self._exchange, None
             seen = self._conclude(requests, future)
+            self._unseen.difference_update(ticket for ticket, _ in requests.look)
         if not self._exchange:
             seen += self._begin()
         for run in seen:
             if run.ending or run.is_withdrawn:
                 self._runs.pop(run.offer.ticket, None)
                 self._unfinished.discard(run.offer.ticket)
+                self._unseen.discard(run.offer.ticket)
         return list(dict.fromkeys(seen))
 
-    def catch_up(self) -> list[RemoteRun]:
-        """Like `poll`, but waits a little for the broker's answer."""
-        seen = self.poll()
-        self._await_exchange()
-        return list(dict.fromkeys(seen + self.poll()))
+    @property
+    def is_catching_up(self) -> bool:
+        """Whether a run that it has taken over may have ended, and the answer is worth awaiting."""
+        is_overdue = self._exchange and time.monotonic() - self._exchange_began > _PATIENCE
+        return bool(self._unseen) and not is_overdue
 
     def is_awaited(self, tick: str, seconds: float) -> bool:
         """Whether the tick should stay: to send its runs, or that long for their results."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ocarina.engine.alerts import note_long_runs
 from ocarina.engine.followers import cue_mended
 from ocarina.engine.presence import new_tick_id
 from ocarina.engine.queueing import queue_backfill, queue_verdict
@@ -42,6 +43,24 @@ class Tick:
         self._windows = Windows(session.almanac, self.until, floor or 0, set_back_from or 0)
         self._paused: set[str] = set()
         self.questions: list[Question] = []
+        self.put_off: list[Chord] = []
+        """Those with a run at a worker, which may have ended since anyone looked."""
+
+    def without_remote_runs(self, chords: Iterable[Chord]) -> list[Chord]:
+        """The others are `put_off`, so that only they wait for the broker."""
+        away = {run.chord for run, _ in self.session.ledger.queue.offers()}
+        here: list[Chord] = []
+        for chord in chords:
+            (self.put_off if chord.name in away else here).append(chord)
+        return here
+
+    def decide_put_off(self) -> None:
+        """Their `questions` replace the earlier ones."""
+        chords, self.put_off, self.questions = self.put_off, [], []
+        self.record(self.decide(chords))
+        if self.hour_ending is None:
+            self.mark_new_questions()
+            note_long_runs(self.session, self.now)
 
     def decide(self, chords: Iterable[Chord]) -> list[tuple[Chord, Finding]]:
         """Finds what it can without importing anything. The rest is left in `questions`."""

@@ -3,6 +3,8 @@
 import signal
 import socket
 
+import pytest
+
 from tests.server.serving import Server
 from tests.support.home import wait_for
 
@@ -57,6 +59,30 @@ def test_a_broker_that_never_answers_hangs_no_tick_and_shows_no_password(home):
     assert TOLD in told
     assert "hunter2" not in told
     assert (home.outcomes("far"), home.outcomes("near")) == (["waiting"], ["success"])
+
+
+@pytest.mark.parametrize("verb", [(), ("serve", "--port", 0)])
+def test_local_chords_do_not_wait_for_the_brokers_answer(cluster, verb):
+    home = cluster.home
+    cluster.configure(wait=0)
+    cluster.worker()
+    cluster.gated_chord("far")
+    cluster.tick_until("far", ["running"], NINE)
+    cluster.open_gate()
+    wait_for(lambda: "far succeeded" in cluster.log("w1"))
+    home.chord("near")
+    patient = "import ocarina.engine.remote as r, ocarina.workers.board as b\n"
+    patient += "r._PATIENCE = b.ANSWERS_WITHIN = 600"
+    cluster.redis.process.send_signal(signal.SIGSTOP)
+
+    home.start(*verb, at=ELEVEN, prelude=patient)
+
+    wait_for(lambda: home.outcomes("near") == ["success"])
+    assert home.outcomes("far") == ["running"]
+    cluster.redis.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: home.outcomes("far")[:1] == ["success"] and len(cluster.starts()) == 2)
+    assert "skipped" not in home.outcomes("far")
+    assert not home.sql("SELECT key FROM notices"), "A run that had ended was called long."
 
 
 def test_a_redis_that_answers_but_takes_no_order_is_one_outage(cluster):
