@@ -11,7 +11,6 @@ from ocarina.engine.postponing import is_postponed
 from ocarina.engine.session import Session
 from ocarina.engine.windows import Rules, with_neighbours
 from ocarina.ledger.pauses import FOREVER
-from ocarina.ledger.standings import Standing
 from ocarina.model.chord import Chord
 from ocarina.model.errors import ChordError
 from ocarina.model.run import Ending
@@ -147,7 +146,7 @@ def forecast(
     hourly `shouldRun` about one year, not five.
     """
     now, almanac = int(time.time()), session.almanac
-    pauses, standings = session.pauses(), session.ledger.standings.all()
+    pauses, standings = session.pauses(), session.ledger.standings
     groups: dict[object, _Group] = {}
     plans: list[Forecast | tuple[Chord, _Search]] = []
     for chord in chords:
@@ -159,7 +158,7 @@ def forecast(
         ):
             plans.append(Forecast(chord, fault=fault and session.mask.text(fault)))
             continue
-        standing = standings.get(chord.name) or Standing(chord.name)
+        standing = standings.get(chord.name)
         postponed_until = (standing.postponed_until or 0) if is_postponed(standing, now) else 0
         begin, last_wall = _beginning(session, chord, start, now)
         if paused_until > now:

@@ -44,13 +44,13 @@ def statuses(
     """Of those chords, or all. It builds no environment and waits for no slow import."""
     now, ledger = time.time(), session.ledger
     chords = session.chords.values() if chords is None else chords
-    pauses, standings = session.pauses(), ledger.standings.all()
+    pauses = session.pauses()
     retries = {run.chord: int(run.not_before) for run in ledger.queue.waiting() if run.attempt > 1}
     running = {run.chord: run for run in ledger.queue.running()}
     found = []
     for coming in forecast(session, chords, int(now) + 1, count=1, quick=True):
         chord, name = coming.chord, coming.chord.name
-        standing = standings.get(name) or Standing(name)
+        standing = ledger.standings.get(name)
         last = running.get(name) or ledger.history.last_started(name)
         paused_until = pauses.until(name)
         fault = coming.fault or _fault_at_last_tick(session, chord, standing)
