@@ -1,6 +1,7 @@
 """Emptying the outbox, in a thread, so that a slow server holds up no chord."""
 
 import os
+import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from ocarina.model.masking import Mask
 
 _REST = 60
 """Seconds before this process tries again where it has failed."""
+_ROOM_FOR_A_COMMIT = 2**17
 
 
 class Courier:
@@ -86,6 +88,7 @@ class Courier:
         server, queue = notify.server_of(batch[0].message), (channel, destination)
         if cause := self._why_resting(server) or self._why_resting(queue):
             return self._expire(ledger, batch, cause)
+        self._require_room(batch)
         errors = notify.deliver([queued.message for queued in batch], self._session.settings)
         outcomes: list[tuple[Queued, State, str | None]] = []
         for queued, error in zip(batch, errors, strict=True):
@@ -99,6 +102,12 @@ class Courier:
                 self._resting[blocked] = time.monotonic() + _REST, str(error)
         self._record(ledger, outcomes)
         return True
+
+    def _require_room(self, batch: Sequence[Queued]) -> None:
+        """What is sent but cannot be noted, because the disk is full, each tick sends again."""
+        erased = sum(len(ascii(queued.message.payload)) for queued in batch)
+        with tempfile.TemporaryFile(dir=self._session.settings.var) as file:
+            file.write(bytes(_ROOM_FOR_A_COMMIT + erased))
 
     def _why_resting(self, key: object) -> str | None:
         until, cause = self._resting.get(key, (0, ""))

@@ -111,6 +111,19 @@ def test_a_disk_that_runs_out_at_any_point_of_a_tick_breaks_no_promise(small, ma
     assert sum("The disk is full" in alert for alert in alerts(mail)) == 1
 
 
+def test_a_message_is_not_sent_again_and_again_for_want_of_room_to_note_it(small, mail):
+    add_job(small, mail, then="core.report.sendMail('a@example.org', 'Hi', 'Body ' * 60_000)")
+    mail.refusals["a@example.org"] = "450 Try later"
+    small.tick(at("11:00"))
+    mail.refusals.clear()
+    fill_disk(small, leaving=200 * 1024)
+    for clock in ("11:01", "11:02"):
+        assert "The disk is full" in only_line(small.tick(at(clock), status=2))
+    free_disk(small)
+    small.tick(at("11:03"))
+    assert [sent.message["Subject"] for sent in mail.mails].count("Hi") == 1
+
+
 def test_a_limit_on_file_size_is_told_and_only_delays(home, mail):
     add_job(home, mail)
     home.tick(at("10:00"))
