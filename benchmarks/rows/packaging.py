@@ -98,7 +98,8 @@ def _journey(tool: str, source: str, version: str, folder: Path) -> str:
     install_newest()
     upgrade = install_newest
     if tool != "pip" and source == "git URL":  # They remember the URL.
-        upgrade = partial(run, *tool.split(), "upgrade", "ocarina-cron")
+        verb = "reinstall" if tool == "pipx" else "upgrade"
+        upgrade = partial(run, *tool.split(), verb, "ocarina-cron")
     with smtp_server() as mail:
         home = InstalledHome(folder / "home", [programs / "ocarina"], mail)
         with closing(home):

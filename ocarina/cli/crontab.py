@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ocarina.model.errors import OcarinaError
@@ -66,9 +67,10 @@ def remove(home: str) -> bool:
 
 def cron_variables(home: str | None = None) -> dict[str, str]:
     """The environment that cron gives a tick: its own few, and those set above our line."""
-    user = pwd.getpwuid(os.getuid())
-    variables = {"HOME": user.pw_dir, "LOGNAME": user.pw_name, "SHELL": "/bin/sh"}
-    variables["PATH"] = CRON_PATH
+    variables = {"SHELL": "/bin/sh", "PATH": CRON_PATH}
+    with suppress(KeyError):  # A container's user may have only a number.
+        user = pwd.getpwuid(os.getuid())
+        variables.update(HOME=user.pw_dir, LOGNAME=user.pw_name)
     for line in _read_if_possible():
         ours = _ours(line)
         if ours and (home is None or _is_for(ours, home)):

@@ -18,7 +18,7 @@ REQUEST_VARIABLE = "OCARINA_BUILD_REQUEST"
 @cache
 def own_interpreter() -> Interpreter:
     base = getattr(sys, "_base_executable", sys.executable)
-    return Interpreter(sys.executable, os.path.realpath(base))
+    return Interpreter(os.path.normpath(sys.executable), os.path.realpath(base))
 
 
 def interpreter_for(needs: Needs, settings: Settings) -> Interpreter | Command:
