@@ -21,9 +21,11 @@ _PHASES = {
     "migration": ("ALTER TABLE", 6),
     "send": ("smtplib.connect", 20),
     "recovery": ("fcntl.flock", 60),
+    "overlap": ("BEGIN", 200),
 }
 _USUAL_KILLS = {
-    ("tick", "any step"): 8,
+    ("tick", "any step"): 7,
+    ("tick", "overlap"): 2,
     ("tick", "send"): 2,
     ("tick", "recovery"): 2,
     ("tick", "install"): 1,
@@ -40,6 +42,7 @@ _USUAL_KILLS = {
 """Victim and phase, with their weights. During an install, the chord is its installer."""
 KILLS = (*_USUAL_KILLS, ("tick", "migration"), ("serve", "migration"))
 _KILLS_IN_ONE_HOME = 20
+_QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 _SECONDS_INTO = {"run": 0.02, "install": 0.12}
 
 
@@ -107,17 +110,23 @@ class Trial:
         verb = ("serve", "--port", 0) if victim == "serve" else ()
         is_planted = phase not in _SECONDS_INTO
         prelude = self._release + (self._planting(phase) if is_planted else "")
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = self.home.start(*verb, at=self._now, prelude=prelude, **quiet)
+        process = self.home.start(*verb, at=self._now, prelude=prelude, **_QUIET)
+        # These find its runs alive, or dead, or dying.
+        others = [self._start_later() for _ in range(2 if phase == "overlap" else 0)]
         has_met = not is_planted and self._kill_from_outside(process, victim, phase)
         with suppress(subprocess.TimeoutExpired):
             process.wait(5 if verb else 120)
         if verb and process.poll() is None:  # It is idle, and its moment would be long in coming.
             process.terminate()
-        process.wait(60)
+        for started in (process, *others):
+            started.wait(120)
         if has_met := has_met or process.returncode == -signal.SIGKILL:
             self.kills[victim, phase] += 1
         return has_met
+
+    def _start_later(self):
+        time.sleep(self.random.uniform(0, 0.15))
+        return self.home.start(at=self._now + 1, prelude=self._release, **_QUIET)
 
     def _planting(self, phase):
         cue, steps = _PHASES.get(phase, ("", self._steps_in_a_tick))
