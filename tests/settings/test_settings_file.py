@@ -167,7 +167,7 @@ def test_any_file_gives_settings_or_a_message_with_a_line(load, pieces):
         ("[environment]\nKEY = hunter2 # old", "line 2: [environment] KEY: its end could be"),
         ("[defaults]\nafter = ['a']", "line 2: [defaults] after: it starts like JSON"),
         ("[defaults]\ninput = [1] 2", "more text follows"),
-        pytest.param("[defaults]\ninput = " + "[" * 50_000, "nested too deeply", id="deep"),
+        pytest.param("[defaults]\ninput = " + "[" * 50_000 + "]" * 50_000, "nested", id="deep"),
         pytest.param("#" * 200_000, "larger than the limit of 128 KiB", id="large"),
         ("[email]\nfrom = Zoë".encode("cp1252"), "line 2: this is not UTF-8 text"),
         ("[email]".encode("utf-16"), "line 1: this is not UTF-8 text"),

@@ -1,6 +1,7 @@
 """The global options."""
 
 import re
+import sys
 
 import pytest
 
@@ -136,4 +137,6 @@ def test_an_idle_tick_imports_nothing_heavy(home):
     heavy = (
         "ast subprocess logging holidays cronsim tzlocal psutil rich yaml boto3 celery starlette"
     )
+    if sys.version_info >= (3, 14):
+        imported.discard("ast")  # typing imports it there.
     assert not imported & {*heavy.split(), "ocarina.notify", "ocarina.player", "ocarina.server"}
