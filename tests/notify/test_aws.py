@@ -148,7 +148,7 @@ def test_missing_credentials_are_explained_and_nothing_is_lost(stub, web):
     assert "AWS_ACCESS_KEY" in text
 
 
-@pytest.mark.parametrize(("section", "words"), [({}, "aws. region"), ({"region": "r"}, "Add it")])
+@pytest.mark.parametrize(("section", "words"), [({}, "check` says"), ({"region": "r"}, "Add it")])
 def test_a_missing_extra_raises_at_once(start, monkeypatch, section, words):
     monkeypatch.setitem(sys.modules, "boto3", None)
     start(aws=section)
