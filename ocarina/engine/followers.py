@@ -4,6 +4,7 @@ import time
 from itertools import takewhile
 from typing import Any
 
+from ocarina.engine.chances import take_chance
 from ocarina.engine.session import Session
 from ocarina.model.chord import Chord
 from ocarina.model.run import Run
@@ -87,7 +88,8 @@ def _queue(session: Session, child: Chord, due: int, tick: str | None) -> None:
             ledger.queue.hand_to(run, tick)
             return
     moment = session.almanac.moment(child, due)
-    ledger.queue.add(child.name, "after", moment, time.time(), tick=tick, upstream=upstream)
+    if take_chance(session, child, moment, int(time.time())):
+        ledger.queue.add(child.name, "after", moment, time.time(), tick=tick, upstream=upstream)
 
 
 def upstream_for(session: Session, child: Chord) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+from ocarina.engine.chances import DONE_OR_UNDER_WAY, LONGEST_PERIOD, last_wall_of
 from ocarina.engine.decision import FRESH_FOR, MOST_CAUGHT_UP, Entry, first_chances, period, plan
 from ocarina.engine.session import Session
 from ocarina.engine.troubles import note_trouble
@@ -10,9 +11,6 @@ from ocarina.engine.windows import Verdict
 from ocarina.model.chord import Chord
 from ocarina.model.run import Origin, Run
 from ocarina.timing.moments import Moment
-from ocarina.timing.schedule import DAY
-
-_LONGEST_PERIOD = 32 * DAY
 
 
 def entries_for(session: Session, chord: Chord, verdict: Verdict, now: int) -> list[Entry]:
@@ -22,20 +20,7 @@ def entries_for(session: Session, chord: Chord, verdict: Verdict, now: int) -> l
     if due:
         rows = ledger.history.by_timing_since(chord.name, due[0].at)
         due = _not_among(due, [row for row in rows if row.outcome != "missed"])
-    return plan(due, now, chord.options, _last_wall(session, chord, now))
-
-
-def _last_wall(session: Session, chord: Chord, now: int) -> int | None:
-    """When its own timing last ran it, leaving out what a wrong clock did."""
-    wall = session.ledger.marks.last_wall(chord.name)
-    if not chord.options.once_per or wall is None:
-        return wall
-    is_ahead = wall >= now + DAY
-    if not (is_ahead or session.ledger.meta.get("set back from")):
-        return wall
-    rows = session.ledger.history.by_timing_since(chord.name, now - _LONGEST_PERIOD)
-    ran = (row for row in rows if row.due <= now and row.outcome not in ("missed", "skipped"))
-    return max([*(row.wall for row in ran), *(() if is_ahead else (wall,))], default=None)
+    return plan(due, now, chord.options, last_wall_of(session, chord, now))
 
 
 def backfill_entries(session: Session, chord: Chord, verdict: Verdict) -> list[Entry]:
@@ -43,8 +28,8 @@ def backfill_entries(session: Session, chord: Chord, verdict: Verdict) -> list[E
     due, once_per = verdict.due, chord.options.once_per
     if not due:
         return []
-    rows = session.ledger.history.by_timing_since(chord.name, due[0].at - _LONGEST_PERIOD)
-    rows = [row for row in rows if row.outcome in ("success", "waiting", "running")]
+    rows = session.ledger.history.by_timing_since(chord.name, due[0].at - LONGEST_PERIOD)
+    rows = [row for row in rows if row.outcome in DONE_OR_UNDER_WAY]
     due = _not_among(due, rows)
     if once_per:
         spent = {period(row.wall, once_per) for row in rows}

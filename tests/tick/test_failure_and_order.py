@@ -142,3 +142,34 @@ def test_a_failure_is_heard_of_when_a_pause_cancels_its_retry(home):
     home.tick(AT)
     home.run("pause", "a", at="2026-03-17T11:01")
     assert "ZeroDivisionError" in home.tick("2026-03-17T12:00").stderr
+
+
+def dues(home, chord):
+    return [row["due"][8:13] for row in home.history(chord) if row["outcome"] == "success"]
+
+
+def test_once_per_counts_after_and_own_timing_together(home):
+    home.chord("a", when="now.hour != 9")
+    home.chord("b", when="now.hour in (9, 12)", after="a", oncePer="day")
+    for time in ("17T10", "17T11", "17T12", "18T09", "18T11", "19T11"):
+        home.tick(f"2026-03-{time}:10")
+    assert dues(home, "b") == ["17T10", "18T09", "19T11"]
+
+
+def test_once_per_gives_a_backfilled_day_one_run_and_today_no_second(home):
+    home.chord("a")
+    home.chord("b", when=None, after="a", oncePer="day")
+    home.tick(AT)
+    for hour in (10, 11):
+        home.tick(AT, "--live", "--tweak", f"2026-03-16T{hour}:00")
+    home.tick("2026-03-17T12:00")
+    assert dues(home, "b") == ["17T11", "16T10"]
+
+
+def test_a_paused_child_keeps_its_chance(home):
+    home.chord("a")
+    home.chord("b", when=None, after="a", oncePer="month")
+    home.run("pause", "b", "--until", "30m", at=AT)
+    home.tick(AT)
+    home.tick("2026-03-17T12:00")
+    assert dues(home, "b") == ["17T12"]
