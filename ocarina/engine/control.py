@@ -61,7 +61,7 @@ def resume(session: Session, names: Sequence[str] | None) -> list[str]:
     pauses.resume([EVERY_CHORD] if names is None else names, now)
     with session.ledger.transaction():
         for standing in map(standings.get, chosen):
-            if (standing.postponed_until or 0) > now:
+            if standing.postponed_until:  # Also between two rests, or the next would be longer.
                 resting.add(standing.chord)
                 standings.save(standing._replace(postponed_until=None, postponed_for=None))
     return sorted(resting)

@@ -12,7 +12,6 @@ from ocarina.ledger import Ledger
 from ocarina.ledger.incidents import Notice
 from ocarina.ledger.outbox import RETRY_DAYS, Queued, State
 from ocarina.model.files import locked
-from ocarina.model.masking import Mask
 
 _REST = 60
 """Seconds before this process tries again where it has failed."""
@@ -128,7 +127,7 @@ class Courier:
                 (q.chord, s): (q, s, why) for q, s, why in outcomes if s in ("refused", "expired")
             }
             for queued, state, why in lost.values():
-                notice = _loss_notice(queued, state, why or "", ledger.meta.day, mask)
+                notice = _loss_notice(self._session, queued, state, why or "", ledger.meta.day)
                 ledger.incidents.notify_once(notice)
 
     def _fall_back(self, ledger: Ledger, last_id: int) -> None:
@@ -139,16 +138,19 @@ class Courier:
         ledger.outbox.clear_fallbacks(last_id)
 
 
-def _loss_notice(queued: Queued, state: State, cause: str, day: int, mask: Mask) -> Notice:
+def _loss_notice(session: Session, queued: Queued, state: State, cause: str, day: int) -> Notice:
     """One a day for each sender and destination, or a wrong password would make a flood."""
-    message = queued.message
+    from ocarina.engine.wording import command
+
+    message, mask = queued.message, session.mask
     where = notify.label(message.channel, message.destination)
     what = f"A message from {queued.chord}" if queued.chord else "An alert"
     fate = "was refused" if state == "refused" else f"could not be sent for {RETRY_DAYS} days"
     body = (
         f"Cause: {mask.text(cause)}\n"
         "It is not tried again. Others like it today are recorded, not reported.\n"
-        f"To test the channels: ocarina check --send\n\n{mask.text(notify.describe(message), 1000)}"
+        f"To test the channels: {command(session, 'check', '--send')}\n\n"
+        f"{mask.text(notify.describe(message), 1000)}"
     )
     key = f"{state} {queued.chord} {where} {day}"
     return Notice(key, f"{what} to {where} {fate}", body, avoid=message.channel)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ocarina.engine.alerts import News
 from ocarina.engine.posting import post
 from ocarina.engine.session import Session
-from ocarina.engine.wording import Item, host, tell
+from ocarina.engine.wording import Item, command, host, tell
 from ocarina.ledger.incidents import Notice
 from ocarina.model.errors import OcarinaError
 from ocarina.notify import alert_messages, alert_routes
@@ -29,7 +29,7 @@ def post_digests(
     for avoided, items in by_avoided.items():
         if not items:
             continue
-        title, body = map(session.mask.text, _join(items))
+        title, body = map(session.mask.text, _join(session, items))
         text = f"{title}\n\n{body}"
         try:
             routes = [route for route in alert_routes(session.settings) if route.channel != avoided]
@@ -48,12 +48,13 @@ def post_digests(
     return unsent
 
 
-def _join(items: Sequence[Item]) -> tuple[str, str]:
+def _join(session: Session, items: Sequence[Item]) -> tuple[str, str]:
     if len(items) == 1:
         return f"{items[0].title} on {host()}", items[0].body
     headlines = [f"- {item.title}" for item in items[:_MOST_LISTED]]
     sections = [f"== {item.title} ==\n{item.body}" for item in items[:_MOST_IN_FULL]]
     if len(items) > _MOST_IN_FULL:
-        sections.append(f"For the other {len(items) - _MOST_IN_FULL}, run: ocarina status")
+        others = len(items) - _MOST_IN_FULL
+        sections.append(f"For the other {others}, run: {command(session, 'status')}")
     title = f"{items[0].title}, and {len(items) - 1} more, on {host()}"
     return title, "\n\n".join(["\n".join(headlines), *sections])

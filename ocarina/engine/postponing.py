@@ -20,11 +20,11 @@ def after_failure(session: Session, chord: Chord, standing: Standing, now: float
     if not reason:
         return standing._replace(postponed_until=None, postponed_for=None)
     if not standing.postponed_for:
-        from shlex import quote
+        from ocarina.engine.wording import command
 
         body = (
             f"{reason} It is tried again after an hour, and then after pauses that double up to "
-            f"a day, until it succeeds.\nTo end that now: ocarina resume {quote(chord.name)}"
+            f"a day, until it succeeds.\nTo end that now: {command(session, 'resume', chord.name)}"
         )
         key = f"postponed {chord.name} {session.ledger.meta.day}"
         session.ledger.incidents.notify_once(Notice(key, f"{chord.name} is postponed", body))

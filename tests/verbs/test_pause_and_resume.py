@@ -34,6 +34,15 @@ def test_resume_ends_postponing(home):
     assert home.outcomes("a") == ["failed_final", "failed_final"]
 
 
+def test_resume_between_two_rests_starts_the_doubling_anew(home):
+    home.chord("a", "sys.exit(1)", when="now.hour % 2 == 0", postponeAfter=1)
+    assert f"--home {home.path} resume a" in home.tick("2027-03-01T10:00", status=1).stderr
+    assert home.json("resume", "a", at="2027-03-01T11:30") == [{"chord": "a"}]
+    home.tick("2027-03-01T12:10", status=1)
+    home.tick("2027-03-01T14:00", status=1)
+    assert home.outcomes("a") == ["failed_final"] * 3
+
+
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
