@@ -15,7 +15,7 @@ from ocarina.cli import crontab
 from ocarina.cli.common import print_json
 from ocarina.cli.crontab_jobs import Job, LeftOut, read_jobs
 from ocarina.engine.session import Session
-from ocarina.model.edited_file import read_edited_file
+from ocarina.model.edited_file import MAX_BYTES, edited_text, read_edited_file
 from ocarina.model.files import locked, replace_file
 
 FOLDER = "crontab"
@@ -58,7 +58,7 @@ def import_crontab(session: Session, file: str | None, *, as_json: bool = False)
 
 def _text_of(file: str | None) -> str:
     if file == "-":
-        return os.fsdecode(sys.stdin.buffer.read()).removeprefix("\ufeff").replace("\r\n", "\n")
+        return edited_text("Standard input", sys.stdin.buffer.read(MAX_BYTES + 1))
     return read_edited_file(file) if file else "\n".join(crontab.read_lines())
 
 

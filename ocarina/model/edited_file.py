@@ -17,6 +17,11 @@ def read_edited_file(path: str) -> str:
         raise OcarinaError(
             f"{path} cannot be read: {error.strerror}. Make it a file that this user may read."
         ) from None
+    return edited_text(path, content)
+
+
+def edited_text(path: str, content: bytes) -> str:
+    """From what was read, of which one byte past the limit is enough."""
     if len(content) > MAX_BYTES:
         raise OcarinaError(
             f"{path} is larger than the limit of {MAX_BYTES >> 10} KiB. "

@@ -22,6 +22,12 @@ def python_of(size):
     return {"chords/job.py": f"{PYTHON}x = [{'1,' * (size // 2 - 50)}]".ljust(size)}
 
 
+def block_of(size):
+    """Of all TOML, a dotted key costs the parser most."""
+    toml = f"tool{'.a' * (size // 2 - 3)}=1"
+    return {"chords/job.py": f"# /// script\n# {toml}\n# ///\n{PYTHON}"}
+
+
 def yaml_of(size):
     return {"chords/job.yaml": YAML.ljust(size, "#")}
 
@@ -62,6 +68,7 @@ def schedules(count):
     ("files_of", "limit", "status", "words"),
     [
         (python_of, 512 * KIB, 1, "job.py: it is larger than the limit of 512 KiB"),
+        (block_of, 8 * KIB, 1, "block is larger than the limit of 8 KiB"),
         (yaml_of, 4 * MIB, 1, "job.yaml is larger than the limit of 4 MiB"),
         (task_of, 128 * KIB, 1, "task.json is larger than the limit of 128 KiB"),
         (dotenv_of, 128 * KIB, 1, ".env is larger than the limit of 128 KiB"),
@@ -88,6 +95,7 @@ REFUSED = {
     "brackets": ("job.py", PYTHON + "x = " + "(" * 500_000, "too many nested parentheses"),
     "signs": ("job.py", PYTHON + "x = " + "-" * 500_000 + "1", "nested too deeply"),
     "a long sum": ("job.py", PYTHON + "x = 1" + "+1" * 200_000, "nested too deeply"),
+    "digits": ("job.py", f"# /// script\n# tool = {'9' * 5000}\n# ///\n{PYTHON}", "is not TOML"),
     "task": ("job/task.json", f'{{"input": {nested(60_000)}}}', "nested too deeply"),
     "flow lists": ("job.yaml", f"{YAML}  input: {'[' * MIB}", "limit of 50 levels"),
     "block lists": ("job.yaml", f"{YAML}  input:\n   {'- ' * MIB}", "limit of 50 levels"),
@@ -144,6 +152,12 @@ def test_a_crontab_has_a_limit_for_a_line_and_for_the_file(capped, home):
     assert "Line 1 is now" in said
     assert "Line 2 was left out: it is longer than 10,000 characters" in said
     assert "larger than the limit of 128 KiB" in bring(*[10_000] * 14, status=2)
+
+
+def test_a_crontab_on_stdin_has_the_same_limit(home):
+    with home.write("../tab", "#" * 129 * KIB).open() as table:
+        said = home.run("new", "--from-crontab", "-", stdin=table, status=2).stderr
+    assert "Standard input is larger than the limit of 128 KiB" in said
 
 
 def test_thousands_of_circles_are_all_found(capped, home):

@@ -6,6 +6,8 @@ from ocarina.kinds import Source
 from ocarina.model.errors import did_you_mean
 
 _KEYS = ("dependencies", "requires-python", "tool")
+# The memory that tomllib takes for a dotted key grows with the square of its length.
+_MAX_BLOCK = 8 * 1024
 
 
 def read_inline_metadata(source: Source, content: bytes) -> tuple[list[str], str | None]:
@@ -21,10 +23,17 @@ def read_inline_metadata(source: Source, content: bytes) -> tuple[list[str], str
     if len(openings) > 1:
         raise source.error(openings[1], "this is a second `# /// script` block. Join the two.")
     opening = openings[0]
+    block = _block(source, lines, opening)
+    if len(block) > _MAX_BLOCK:
+        raise source.error(
+            opening,
+            f"the `# /// script` block is larger than the limit of {_MAX_BLOCK >> 10} KiB. Put the "
+            'packages in a file, and write requirements = ["-r requirements.txt"] instead.',
+        )
     try:
         # Blank lines in front make TOML's line numbers those of the file.
-        metadata = tomllib.loads("\n" * opening + _block(source, lines, opening))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        metadata = tomllib.loads("\n" * opening + block)
+    except (ValueError, RecursionError) as error:
         raise source.error(opening, f"the `# /// script` block is not TOML: {error}") from None
     for key in metadata.keys() - _KEYS:
         raise source.error(opening, f"unknown key {key!r} in the block.{did_you_mean(key, _KEYS)}")
