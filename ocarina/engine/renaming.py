@@ -14,7 +14,7 @@ from ocarina.discovery.walk import check_name, walk
 from ocarina.engine.session import Session
 from ocarina.engine.takeover import recover_vanished
 from ocarina.engine.wording import command
-from ocarina.kinds import Source, read_chords
+from ocarina.kinds import TASK_FILE, Source, read_chords
 from ocarina.model.chord import Chord
 from ocarina.model.errors import OcarinaError
 
@@ -25,7 +25,7 @@ class Renamed(NamedTuple):
     old: str
     new: str
     paths: tuple[str, str] | None
-    """Where the file was and is, unless it had its new name already."""
+    """Where the file or folder was and is, unless it had its new name already."""
     followers: list[Chord]
     """The chords whose `after` still has the old name."""
     kept_own_state: bool
@@ -39,8 +39,7 @@ def rename(session: Session, old: str, new: str, *, merge: bool = False) -> Rena
         new, paths = session.chord(new).name, None
     else:
         chord = session.chord(old)
-        old, (new, target) = chord.name, _target(session, chord, new)
-        paths = chord.path, target
+        old, (new, paths) = chord.name, _target(session, chord, new)
     recover_vanished(session, None)
     with ledger.transaction():
         _refuse_if_in_use(session, old, new, merge)
@@ -64,32 +63,36 @@ def _is_past_name(session: Session, name: str) -> bool:
     return name not in session.chords and (has_own_mark or ledger.knows(name))
 
 
-def _target(session: Session, chord: Chord, written: str) -> tuple[str, str]:
-    """The new name, and the file that gives it."""
-    root, suffix = session.settings.chords, os.path.splitext(chord.path)[1]
+def _target(session: Session, chord: Chord, written: str) -> tuple[str, tuple[str, str]]:
+    """The new name, and where the file or folder that gives it is and will be."""
+    root, folder = session.settings.chords, os.path.dirname(chord.path)
+    is_folder = os.path.basename(chord.path) == TASK_FILE and folder != root
+    path, suffix = (folder, "") if is_folder else (chord.path, os.path.splitext(chord.path)[1])
     name = written.removesuffix(suffix)
     if written.endswith("/"):
         name += os.path.basename(chord.name)
     check_name(name)
     if name in session.chords:
         raise OcarinaError(f"There is already a chord called {name!r}. Choose another name.")
-    if not _is_named_by_its_file(session, chord, name):
+    if is_folder and name.startswith(f"{chord.name}/"):
+        raise OcarinaError(f"{path} cannot be moved into itself. Choose another name.")
+    if not is_folder and not _is_named_by_its_file(session, chord, name):
         raise OcarinaError(
-            f"{chord.name} is not named by a file of its own, but in or after {chord.path}. "
+            f"{chord.name} is not named by a file of its own, but in {chord.path}. "
             f"Change the name there yourself, then move its history, state and pause with: "
             f"{command(session, 'mv', chord.name, name)}"
         )
     target = os.path.join(root, name + suffix)
     # On a disk that ignores letter case, the file itself answers to its new name.
     is_itself = name.casefold() == chord.name.casefold() and os.path.exists(target)
-    if os.path.lexists(target) and not (is_itself and os.path.samefile(target, chord.path)):
+    if os.path.lexists(target) and not (is_itself and os.path.samefile(target, path)):
         raise OcarinaError(f"{target} is already there. Choose another name, or remove it.")
-    if os.path.islink(chord.path) and os.path.dirname(target) != os.path.dirname(chord.path):
+    if os.path.islink(path) and os.path.dirname(target) != os.path.dirname(path):
         raise OcarinaError(
-            f"{chord.path} is a link, which may not work from another folder. "
+            f"{path} is a link, which may not work from another folder. "
             "Link it anew as you want it, remove the old link, and run this again."
         )
-    return name, target
+    return name, (path, target)
 
 
 def _is_named_by_its_file(session: Session, chord: Chord, new: str) -> bool:
@@ -150,7 +153,8 @@ def _move_files(session: Session, old: str, new: str, paths: tuple[str, str] | N
 def _move_chord_file(session: Session, new: str, path: str, target: str) -> None:
     os.makedirs(os.path.dirname(target), exist_ok=True)
     os.rename(path, target)
-    if all(found[:2] != (target, new) for found in walk(session.settings.chords)):
+    expected = (target, new), (os.path.join(target, TASK_FILE), new)
+    if all(found[:2] not in expected for found in walk(session.settings.chords)):
         os.rename(target, path)
         raise OcarinaError(f"{target} would not be found as {new!r}. Choose another name.")
 

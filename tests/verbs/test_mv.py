@@ -69,6 +69,17 @@ def test_a_refused_name_changes_nothing(ran, new, complaint):
     assert results(ran, "a") == [("10", 1), ("11", 2)]
 
 
+def test_a_task_is_renamed_with_its_whole_folder(home):
+    home.write("a/task.json", '{"schedule": "hourly", "command": "cat beside"}')
+    home.write("a/beside", "EOF: 7\n")
+    home.tick(at("10:00"))
+    assert "into itself" in home.run("mv", "a", "a/b", status=2).stderr
+    assert not home.run("mv", "a", "deep/b.2", at=at("10:10")).stderr
+    home.tick(at("10:20"))
+    home.tick(at("11:00"))
+    assert results(home, "deep/b.2") == [("10", 7), ("11", 7)]
+
+
 def test_a_running_chord_is_not_renamed(home):
     home.chord("a", "time.sleep(60)")
     home.start()

@@ -31,10 +31,12 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     if args.json:
         print_json([{"chord": new, "was": old}])
     elif paths:
-        render.explain(f"Renamed {old} to {new}. Its file is now {paths[1]}")
+        what = "folder" if os.path.isdir(paths[1]) else "file"
+        render.explain(f"Renamed {old} to {new}. Its {what} is now {paths[1]}")
     else:
         render.say(f"What was kept for {old} now belongs to {new}.")
-    if paths and (folder := os.path.dirname(paths[0])) != os.path.dirname(paths[1]):
+    is_file = paths and not os.path.isdir(paths[1])
+    if paths and is_file and (folder := os.path.dirname(paths[0])) != os.path.dirname(paths[1]):
         render.warn(f"it now runs in another folder. Files that it uses in {folder} did not move.")
     if kept_own_state:
         render.warn(f"{new} keeps its own state. That of {old} is still in {settings.var}/state.")
