@@ -1,6 +1,7 @@
 """The verbs, against a `crontab` program that keeps its table in a temporary file."""
 
 import argparse
+import json
 import os
 import subprocess
 
@@ -36,6 +37,7 @@ def verb(table, tmp_path):
     def run(module, *arguments, home=tmp_path, variables=None):
         parser = argparse.ArgumentParser()
         module.add_arguments(parser)
+        parser.add_argument("--json", action="store_true")
         args = parser.parse_args(arguments, argparse.Namespace(checkout="/src/o", chords=None))
         assert module.run(args, Settings(str(home), inherited=variables or {})) == 0
 
@@ -82,6 +84,17 @@ def test_print_and_a_needless_uninstall_write_nothing(verb, table, capsys):
     assert capsys.readouterr().out.endswith(f" {crontab.MARK}\n")
     verb(uninstall)
     assert not table.exists()
+
+
+def test_json_says_what_was_added_and_removed(verb, table, tmp_path, capsys):
+    def said(*arguments):
+        verb(*arguments, "--json")
+        return json.loads(capsys.readouterr().out)
+
+    assert said(install, "--print") == said(install) == [{"line": table.read_text().strip()}]
+    assert said(uninstall) == [{"home": str(tmp_path)}]
+    assert said(uninstall) == []
+    assert "ExecStart=" in said(install, "--systemd", "--print")[0]["unit"]
 
 
 def test_install_warns_of_failures_that_nobody_would_hear_of(verb, capsys):

@@ -32,7 +32,7 @@ def install_on_macos(home, monkeypatch, capsys):
     monkeypatch.setattr(sys, "platform", "darwin")
 
     def run(folder, systemd=False):
-        args = Namespace(checkout="/o", chords=None, print=False, every_minute=False)
+        args = Namespace(checkout="/o", chords=None, print=False, json=False, every_minute=False)
         args.systemd = systemd
         install.run(args, Settings(str(home.path / folder)))
         return capsys.readouterr().err

@@ -17,6 +17,7 @@ from collections.abc import Container
 
 import ocarina
 from ocarina.cli import crontab, systemd
+from ocarina.cli.common import print_json
 from ocarina.environments import own_interpreter
 from ocarina.model.errors import OcarinaError
 from ocarina.model.settings import Settings
@@ -46,34 +47,40 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     if args.chords:
         argv += ["--chords", os.path.abspath(settings.chords)]
     if args.systemd:
-        return _install_unit(
-            systemd.make_unit([*argv, "serve"], settings.home), settings, args.print
-        )
+        return _install_unit(systemd.make_unit([*argv, "serve"], settings.home), settings, args)
     line = crontab.make_line(argv, every_minute=args.every_minute)
     if args.print:
-        print(line)
+        _show(args, line, line=line)
         return 0
 
     changed = crontab.add(line, settings.home)
-    print(f"{'Added to' if changed else 'Already in'} your crontab:\n{line}")
+    _show(args, f"{'Added to' if changed else 'Already in'} your crontab:\n{line}", line=line)
     for warning in _warnings(settings):
         print(f"Warning: {warning}", file=sys.stderr)
     return 0
 
 
-def _install_unit(unit: str, settings: Settings, only_print: bool) -> int:
-    if only_print:
-        print(unit, end="")
+def _show(args: argparse.Namespace, words: str, **facts: str | None) -> None:
+    if args.json:
+        print_json([facts])
+    else:
+        print(words)
+
+
+def _install_unit(unit: str, settings: Settings, args: argparse.Namespace) -> int:
+    if args.print:
+        _show(args, unit.removesuffix("\n"), unit=unit, file=None)
         return 0
     if sys.platform == "darwin":
         raise OcarinaError("macOS has no systemd. Leave --systemd out, and cron ticks this home.")
     path = systemd.write(unit, settings.home)
     name = os.path.basename(path)
-    print(
+    words = (
         f"Wrote {path}\nTo start it now and at each boot, also while you are logged out:\n"
         f"  systemctl --user daemon-reload\n  systemctl --user enable --now {name}\n"
         "  loginctl enable-linger"
     )
+    _show(args, words, unit=unit, file=path)
     for warning in _settings_warnings(settings, "systemd", (), "you read the journal"):
         print(f"Warning: {warning}", file=sys.stderr)
     return 0

@@ -11,6 +11,7 @@ examples:
 import argparse
 
 from ocarina.cli import crontab, systemd
+from ocarina.cli.common import print_json
 from ocarina.model.settings import Settings
 
 
@@ -22,7 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
     if args.systemd:
-        if name := systemd.remove(settings.home):
+        name = systemd.remove(settings.home)
+        if args.json:
+            print_json([{"home": settings.home}] if name else [])
+        elif name:
             print(f"Removed {name}. If it is running, stop it:")
             print(f"  systemctl --user stop {name}\n  systemctl --user daemon-reload")
         else:
@@ -30,6 +34,9 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
         return 0
     others = [line.home for line in crontab.installed_lines()] if args.all else []
     removed = [home for home in (settings.home, *others) if crontab.remove(home)]
+    if args.json:
+        print_json({"home": home} for home in removed)
+        return 0
     for home in removed:
         print(f"Removed the line for {home} from your crontab.")
     if not removed:
