@@ -21,6 +21,7 @@ from ocarina.engine.session import Session
 from ocarina.ledger.standings import DURATION_BUCKETS, Standing
 from ocarina.model.errors import OcarinaError
 from ocarina.model.files import locked, replace_file
+from ocarina.model.settings import Settings
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _LABELS = ("job_id", "job_name")
@@ -54,12 +55,23 @@ def write_textfile(session: Session) -> None:
         note_own_problem(session, "Ocarina cannot write its metrics", text)
 
 
+def read_prefix(settings: Settings) -> str:
+    prefix: str = settings.get("metrics", "prefix", "ocarina")
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
+        raise OcarinaError(
+            f"[metrics] prefix is {prefix!r}, which cannot begin a metric's name. "
+            "Use letters, digits and _, with no digit first."
+        )
+    return prefix.removesuffix("_")
+
+
 class _Totals(Collector):
     def __init__(self, session: Session) -> None:
         self._session = session
 
     def collect(self) -> Iterator[Metric]:
-        ledger, chords, prefix = self._session.ledger, self._session.chords, self._prefix()
+        ledger, chords = self._session.ledger, self._session.chords
+        prefix = read_prefix(self._session.settings)
         failures = CounterMetricFamily(
             f"{prefix}_job_failures", "Runs that failed for good.", labels=_LABELS
         )
@@ -93,12 +105,3 @@ class _Totals(Collector):
             "When the last tick began, or 0.",
             ledger.meta.last_tick or 0,
         )
-
-    def _prefix(self) -> str:
-        prefix: str = self._session.settings.get("metrics", "prefix", "ocarina")
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
-            raise OcarinaError(
-                f"[metrics] prefix is {prefix!r}, which cannot begin a metric's name. "
-                "Use letters, digits and _, with no digit first."
-            )
-        return prefix.removesuffix("_")

@@ -40,6 +40,12 @@ def test_a_sound_home_gets_one_line(home):
     assert home.run("check", at="2027-03-25 09:30").stdout == "Checked 1 chord: nothing is wrong.\n"
 
 
+def test_a_prefix_that_no_metric_can_have_is_an_error(home):
+    configure(home, alerts=ALERTS, metrics={"prefix": "py-scheduler"})
+    (error,) = (finding for finding in check(home, status=1) if finding["level"] == "error")
+    assert "[metrics] prefix is 'py-scheduler'" in error["message"]
+
+
 def test_in_a_pipe_a_finding_reads_like_a_compilers(home):
     home.write("money/pay.py", "def shouldRun(now):\n    return now.isDaily\ndef main(): pass\n")
     assert home.run("check", "money/pay", status=1).stdout.splitlines() == [

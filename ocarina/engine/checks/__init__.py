@@ -23,6 +23,7 @@ Group = Callable[[Survey], Iterable[Finding]]
 
 OF_THE_HOME: list[Group] = [
     home.settings_keys,
+    home.metrics_prefix,
     home.default_calendar,
     home.permissions,
     home.idle_programs,

@@ -25,6 +25,15 @@ def settings_keys(survey: Survey) -> Iterator[Finding]:
         survey.settings.dotenv = survey.shell.dotenv = {}  # So that it is said once.
 
 
+def metrics_prefix(survey: Survey) -> Iterator[Finding]:
+    from ocarina.engine.metrics import read_prefix
+
+    try:
+        read_prefix(survey.settings)
+    except OcarinaError as error:
+        yield Finding("error", "setting", str(error), file=survey.settings_file)
+
+
 def default_calendar(survey: Survey) -> Iterator[Finding]:
     if not isinstance(code := survey.settings.defaults.get("calendar"), str):
         return
