@@ -15,7 +15,7 @@ from ocarina.model.options import FromVariable, OptionError, resolve_options
 from ocarina.model.settings import Settings
 
 # A file may change twice within one step of its timestamps, so a fresh one is not cached.
-_SETTLES_NS = 2_000_000_000
+SETTLES_NS = 2_000_000_000
 
 _VARIABLES_THAT_KINDS_READ = (
     *OUTSIDE_VARIABLES,
@@ -61,7 +61,7 @@ def discover(settings: Settings) -> dict[str, Chord]:
                 kinds = ("yaml_jobs",) if path == outside else ()
                 chords = read_chords(Source(path, name, settings), kinds)
                 entry = (stamp, *_completed(chords, ((path, status), *companions), settings))
-                if abs(now - changed_at) > _SETTLES_NS:
+                if abs(now - changed_at) > SETTLES_NS:
                     settled[path], changed = entry, True
         except OSError as error:
             if entry and entry[1] and os.path.lexists(path):

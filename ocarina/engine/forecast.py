@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from ocarina.engine.chances import LONGEST_PERIOD
 from ocarina.engine.decision import Answer, due_among, first_chances
 from ocarina.engine.postponing import is_postponed
 from ocarina.engine.session import Session
@@ -25,7 +26,6 @@ _RULE_HORIZON = 5 * 366 * DAY
 _SCHEDULE_HORIZON = 100 * 366 * DAY
 _QUICK_SECONDS = 2
 _LARGEST_BATCH = 20_000
-_LONGEST_PERIOD = 32 * DAY
 _PRESENT = 60
 """A start that is no older than this counts as now."""
 
@@ -193,8 +193,8 @@ def _beginning(session: Session, chord: Chord, start: int, now: int) -> tuple[in
     if not once_per:
         return start, None
     if start < now - _PRESENT:
-        return start - _LONGEST_PERIOD, None
-    begin = max(min(now, start), start - _LONGEST_PERIOD)
+        return start - LONGEST_PERIOD, None
+    begin = max(min(now, start), start - LONGEST_PERIOD)
     return begin, session.ledger.marks.last_wall(chord.name)
 
 

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable
 
+from ocarina.discovery import SETTLES_NS
 from ocarina.discovery.walk import status_of, walk
 from ocarina.engine.almanac import Almanac
 from ocarina.engine.session import Session
@@ -14,7 +15,6 @@ from ocarina.model.chord import Chord
 from ocarina.model.errors import OcarinaError
 from ocarina.model.settings import Settings
 
-_SETTLES_NS = 2_000_000_000
 _LIST_ELSEWHERE = "CRON_JOB_LOCATION"
 _ELSEWHERE_EVERY = 15
 
@@ -66,14 +66,14 @@ class Lookout:
             files[path] = _stamp(status)
             for _, its_status in companions:
                 files[path] ^= _stamp(its_status)
-            if not isinstance(status, OSError) and newest < status.st_ctime_ns < now + _SETTLES_NS:
+            if not isinstance(status, OSError) and newest < status.st_ctime_ns < now + SETTLES_NS:
                 newest = status.st_ctime_ns
         if _LIST_ELSEWHERE in settings.own_variables:
             # It may be in S3. Discovery knows where, and how often to ask.
             files[_LIST_ELSEWHERE] = int(time.monotonic() / _ELSEWHERE_EVERY)
             for path in {chord.path for chord in self._chords.values()} - files.keys():
                 files[path] = _stamp(status_of(path))
-        return files, now - newest > _SETTLES_NS
+        return files, now - newest > SETTLES_NS
 
     def _reloaded(self) -> Settings:
         try:

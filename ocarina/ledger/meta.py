@@ -3,10 +3,10 @@
 from typing import Any
 
 from ocarina.ledger.table import TODAY, Table
+from ocarina.timing.schedule import DAY, HOUR
 
-_DAY = 86400
 _LENT = "lent mark "
-_LENT_FOR = 3600
+_LENT_FOR = HOUR
 
 
 class Meta(Table):
@@ -41,11 +41,11 @@ class Meta(Table):
         """Returns whether this is the first tick of a day, however far the clock has jumped."""
         last = self.last_tick
         self.set("last_tick", now)
-        if last is not None and now < last - _DAY:
+        if last is not None and now < last - DAY:
             self.set("set back from", last)
-        if (self.get("floor") or 0) > now + _DAY:
+        if (self.get("floor") or 0) > now + DAY:
             self.set("floor", now)
-        new_day = last is None or last // _DAY != now // _DAY
+        new_day = last is None or last // DAY != now // DAY
         if new_day:
             self.set("day", self.day + 1)
         self._drop_lent_marks(now - _LENT_FOR)

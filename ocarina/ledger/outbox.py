@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ocarina.ledger.table import TODAY, Table
 from ocarina.model.message import Message
 from ocarina.model.run import Run
+from ocarina.timing.schedule import DAY
 
 State = Literal["waiting", "sent", "refused", "expired"]
 
@@ -39,7 +40,6 @@ class Record(NamedTuple):
     created: float
     chord: str | None
     run: int | None
-    tries: int
     error: str | None
     summary: str
 
@@ -78,7 +78,7 @@ class Outbox(Table):
             f"SELECT id, chord, day <= {TODAY} - {RETRY_DAYS} AND abs(? - created) > ?, payload, "
             f"created FROM messages WHERE {_WAITING} AND channel = ? AND destination = ? "
             "ORDER BY id LIMIT ?",
-            (now, RETRY_DAYS * 86400, channel, destination, count),
+            (now, RETRY_DAYS * DAY, channel, destination, count),
         )
         batch, size = [], 0
         with closing(rows):

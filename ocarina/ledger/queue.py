@@ -87,13 +87,13 @@ class Queue(Table):
             (tick, run.id),
         )
 
-    def adopt(self, tick: str, chord: str, ready_by: float) -> int:
-        """Gives the tick that chord's rows that no tick holds, and says how many."""
-        return self._db.execute(
+    def adopt(self, tick: str, chord: str, ready_by: float) -> None:
+        """Gives the tick that chord's rows that no tick holds."""
+        self._db.execute(
             f"UPDATE runs SET tick = ?1 WHERE {_WAITING} AND tick IS NULL AND chord = ?3 "
             f"AND {_IS_READY}",
             (tick, ready_by, chord),
-        ).rowcount
+        )
 
     def release(self, tick: str, *, only_blocked: bool = False) -> None:
         """Lets go of a tick's waiting rows; or only of those whose chord is running."""

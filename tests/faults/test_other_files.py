@@ -8,7 +8,7 @@ import pytest
 from tests.faults.witness import add_job, alerts, at, only_line, runs
 from tests.support.wheels import make_wheel, only_wheels_in
 
-CACHES_AT_ONCE = "import ocarina.discovery as d; d._SETTLES_NS = -1"
+CACHES_AT_ONCE = "import ocarina.discovery as d; d.SETTLES_NS = -1"
 
 
 def flip_a_bit(path, choose):

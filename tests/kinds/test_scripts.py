@@ -28,7 +28,7 @@ def chords_of(home):
 
 @pytest.fixture
 def caching_at_once(monkeypatch):
-    monkeypatch.setattr(ocarina.discovery, "_SETTLES_NS", 0)
+    monkeypatch.setattr(ocarina.discovery, "SETTLES_NS", 0)
 
 
 def test_a_script_runs_in_its_folder_without_an_execute_bit_and_its_status_decides(home):
@@ -136,7 +136,7 @@ def test_a_data_file_costs_a_few_bytes_once_and_then_only_a_stat(home):
     program = """
 import re, sys, ocarina.discovery as d, ocarina.kinds.script
 from ocarina.model.settings import Settings
-d._SETTLES_NS = 0
+d.SETTLES_NS = 0
 opened = []
 sys.addaudithook(lambda e, a: e == "open" and str(a[0]).endswith("data.bin") and opened.append(1))
 def read(): return int(re.search(r"rchar: (\\d+)", open("/proc/self/io").read())[1])

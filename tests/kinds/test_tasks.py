@@ -96,7 +96,7 @@ def test_a_task_file_loose_among_the_chords_hides_none_of_them(home):
 
 @pytest.mark.parametrize("part", ["", "task.json", "package.json"])
 def test_a_world_writable_task_is_broken_even_once_cached(home, part, monkeypatch):
-    monkeypatch.setattr(ocarina.discovery, "_SETTLES_NS", 0)
+    monkeypatch.setattr(ocarina.discovery, "SETTLES_NS", 0)
     folder = task(home, "job")
     assert "nothing to run" in chords_of(home)["job"].fault
     home.write("job/package.json", '{"scripts": {"start": "true"}}')

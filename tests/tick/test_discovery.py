@@ -125,7 +125,7 @@ def test_a_circle_or_an_unknown_parent_breaks_only_those_involved(home):
 
 
 def test_the_cache_spares_reading_but_misses_no_edit(home, monkeypatch):
-    monkeypatch.setattr(ocarina.discovery, "_SETTLES_NS", 0)
+    monkeypatch.setattr(ocarina.discovery, "SETTLES_NS", 0)
     path = home.chord("job", retries=1)
     before = path.stat()
     assert found(home)["job"].options.retries == 1

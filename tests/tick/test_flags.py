@@ -129,7 +129,7 @@ def test_a_misspelt_setting_is_reported_but_stops_no_chord(home):
 def test_an_idle_tick_imports_nothing_heavy(home):
     home.chord("job", when="now.hour == 9")
     home.chord("cron", when=None, schedule="0 9 * * *", calendar="SE")
-    settled = "import ocarina.discovery as d; d._SETTLES_NS = 0"
+    settled = "import ocarina.discovery as d; d.SETTLES_NS = 0"
     for _ in range(2):
         done = home.tick("2026-03-17T11:00", prelude=settled, variables={"PYTHONVERBOSE": "1"})
     imported = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
