@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.crontab import give_crontab
 from tests.support.http import eventually
 
 CHECKOUT = Path(__file__).parents[2]
@@ -63,6 +64,7 @@ class Home:
             "AWS_EC2_METADATA_DISABLED": "true",
         }
         self.processes = []
+        give_crontab(self, ticks=None)  # So that no test reads the real one.
 
     def write(self, name, *parts):
         """A file in the chords folder, from parts that are each dedented."""
