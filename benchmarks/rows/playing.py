@@ -44,17 +44,15 @@ def rows(bench: Bench) -> Iterator[Row]:
         faster(2),
     )
 
-    first = make_home(bench.folder / "first", {"c.py": _needing("requests", "requests")})
-    build = tick("First build and run, packages cached", first, runs=1, variables=_UV)
+    first = make_home(bench.folder / "first", {"c.py": _needing("requests", "os")})
+    build = tick("A tick that builds an environment, packages cached", first, runs=1, variables=_UV)
     venv = bench.folder / "venv"
-    by_pip = (
-        '"$0" -m virtualenv -q "$1" && "$1/bin/pip" install -q requests && "$1/bin/python" "$2"'
-    )
+    by_pip = '"$0" -m virtualenv -q "$1" && "$1/bin/pip" install -q requests'
     yield bench.compare(
         build._replace(prepare=lambda: shutil.rmtree(first / "var")),
         Job(
             "virtualenv + pip install",
-            ["sh", "-c", by_pip, sys.executable, venv, first / "chords" / "c.py"],
+            ["sh", "-c", by_pip, sys.executable, venv],
             prepare=lambda: shutil.rmtree(venv, ignore_errors=True),
         ),
         faster(4),
