@@ -19,6 +19,7 @@ from uv import find_uv_bin
 from benchmarks.harness import Bench, Row, process_variables
 from tests.packaging.journey import InstalledHome, Origin, call, use_and_upgrade
 from tests.support.http import free_port
+from tests.support.pythons import find_python
 from tests.support.smtp import smtp_server
 
 _PYTHONS = ("3.11", "3.12", "3.13", "3.14")
@@ -68,8 +69,7 @@ def trials(quick: bool) -> dict[str, Trial]:
 
 
 def _python(version: str) -> str:
-    in_pyenv = sorted(Path.home().glob(f".pyenv/versions/{version}.*/bin/python"))
-    if not (python := str(in_pyenv[-1]) if in_pyenv else shutil.which(f"python{version}")):
+    if not (python := find_python(version)):
         raise LookupError(f"Python {version} is not installed.")
     return python
 

@@ -3,18 +3,17 @@
 import contextlib
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import textwrap
 import time
-from pathlib import Path
 
 import psutil
 import pytest
 
 import ocarina.runtime
+from tests.support.pythons import python_or_skip
 
 PRELUDE = """
 import multiprocessing, os, signal, time
@@ -25,13 +24,7 @@ from nozzle.runtime import OperatorFailedError, run_dag
 
 @pytest.fixture(scope="module", params=["3.9", "ours", "3.13"])
 def python(request):
-    if request.param == "ours":
-        return sys.executable
-    installed = Path.home().glob(f".pyenv/versions/{request.param}.*/bin/python")
-    for path in filter(None, [*installed, shutil.which(f"python{request.param}")]):
-        if subprocess.run([path, "-V"], capture_output=True).returncode == 0:
-            return path
-    return pytest.skip(f"Python {request.param} is not installed")
+    return sys.executable if request.param == "ours" else python_or_skip(request.param)
 
 
 @pytest.fixture

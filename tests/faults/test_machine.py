@@ -11,6 +11,7 @@ import pytest
 
 from tests.faults.witness import add_job, alerts, at, runs
 from tests.support.home import instant, is_running, wait_for
+from tests.support.pythons import python_or_skip
 from tests.support.wheels import make_wheel, only_wheels_in
 
 NEEDS_REED = "requirements = ['reed']\nimport reed"
@@ -55,10 +56,7 @@ def test_a_moved_home_goes_on_where_it_was(home, tmp_path, wheels):
 
 
 def test_an_environment_follows_its_python_through_an_upgrade(home, tmp_path, wheels):
-    older = sorted(Path.home().glob(".pyenv/versions/3.9.*/bin/python3.9"))
-    if not older:
-        pytest.skip("pyenv has no Python 3.9.")
-    (python := tmp_path / "python3").symlink_to(older[0])
+    (python := tmp_path / "python3").symlink_to(python_or_skip("3.9"))
     add_job(home, top=NEEDS_REED, then="print(sys.version_info[1])", python=str(python))
     assert home.tick(at("10:00")).stdout == "run 1\n9\n"
     python.unlink()

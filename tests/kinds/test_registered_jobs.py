@@ -1,9 +1,7 @@
 """Files with `jobs:`, played by real ticks."""
 
 import json
-import shutil
 from datetime import datetime
-from pathlib import Path
 
 import pytest
 
@@ -12,6 +10,7 @@ from ocarina.kinds import Source, read_chords
 from ocarina.model.options import Options
 from ocarina.model.settings import Settings
 from tests.support.http import http_server
+from tests.support.pythons import python_or_skip
 from tests.support.wheels import make_wheel, only_wheels_in
 
 MODULE = """
@@ -107,14 +106,12 @@ def test_an_unregistered_name_lists_the_registered_ones(home):
 
 
 def test_a_function_runs_on_the_files_python(home):
-    old = sorted(Path.home().glob(".pyenv/versions/3.9*/bin/python")) or [shutil.which("python3.9")]
-    if not old[0]:
-        pytest.skip("Python 3.9 is not installed")
+    old = python_or_skip("3.9")
     home.write("v.py", "import sys\ndef register(r): r.register('v', lambda: sys.version[:4])")
     home.write("act.py", "import sys\ndef main(): return sys.version[:4]")
     home.write(
         "jobs.yaml",
-        f"python: {old[0]}\njobs_register_module: v\njobs: [{{name: v, schedule: hourly}}]",
+        f"python: {old}\njobs_register_module: v\njobs: [{{name: v, schedule: hourly}}]",
         "jobList: [{name: w, usedService: Custom, actionFile: act.py, afterJobDone: v}]",
     )
     home.tick("2026-03-17 11:00")

@@ -1,13 +1,12 @@
 """What a Python chord can rely on."""
 
-import glob
 import os
-import shutil
 import venv
 
 import pytest
 
 from tests.support.home import ALWAYS
+from tests.support.pythons import python_or_skip
 from tests.support.wheels import make_wheel, only_wheels_in
 
 AT = "2026-03-17T11:00"
@@ -165,10 +164,7 @@ def test_chords_with_requirements_see_their_own_versions_and_nothing_of_ours(hom
 
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
 def test_a_chord_runs_on_another_python(home, version):
-    in_pyenv = glob.glob(os.path.expanduser(f"~/.pyenv/versions/{version}.*/bin/python"))
-    python = in_pyenv[0] if in_pyenv else shutil.which(f"python{version}")
-    if not python:
-        pytest.skip(f"Python {version} is not installed")
+    python = python_or_skip(version)
     body = "import core.report; return '%d.%d %d' % (*sys.version_info[:2], core.run.now.hour)"
     home.chord("job", body, python=python, when="bool(now.isBankDay())")
     home.tick(AT)
