@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.harness import Bench, Row, figure
 from benchmarks.homes import make_home
-from benchmarks.rows.watching import _FILL
+from benchmarks.rows.watching import FILL
 from benchmarks.serving import Client, serving, wait_until
 
 _CLIENTS = 20
@@ -55,7 +55,7 @@ def _overview_ms(home: Path, chords: int) -> float:
     with serving(home, "--no-tick") as (_, port):
         with closing(sqlite3.connect(home / "var" / "ledger.sqlite")) as db, db:
             db.execute(
-                _FILL, {"rows": chords * _ROWS_EACH, "chords": chords, "now": int(time.time())}
+                FILL, {"rows": chords * _ROWS_EACH, "chords": chords, "now": int(time.time())}
             )
         client, seconds = Client(port), []
         for _ in range(41):

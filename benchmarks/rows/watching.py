@@ -22,7 +22,7 @@ _RULES = (
     "now.isWorkingHours() and now.yday != {number}",
     "now.yday != {number}",
 )
-_FILL = """
+FILL = """
 WITH RECURSIVE counted(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM counted WHERE n < :rows - 1),
 timed AS (SELECT n, :now - (:rows - n) / :chords * 3600 AS due FROM counted)
 INSERT INTO runs (chord, origin, outcome, due, first_due, wall, attempt, day, queued, not_before,
@@ -38,9 +38,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     ocarina = [sys.executable, "-m", "ocarina", "--home", home]
     run_once(Job("make the ledger", [*ocarina, "status"]))
     with closing(sqlite3.connect(home / "var" / "ledger.sqlite")) as db, db:
-        db.execute(
-            _FILL, {"rows": _CHORDS * _ROWS_EACH, "chords": _CHORDS, "now": int(time.time())}
-        )
+        db.execute(FILL, {"rows": _CHORDS * _ROWS_EACH, "chords": _CHORDS, "now": int(time.time())})
     status = Job("status, 100 chords and a million rows", [*ocarina, "status"], verify=_all_are_ok)
     yield bench.compare(status, _BARE, within(15))
     year = Job("a year's forecast, 100 chords", [*ocarina, "next", *_YEAR], verify=_all_are_due)

@@ -11,7 +11,7 @@ from ocarina.model.errors import OcarinaError
 
 _SKIPPED_STARTS = (".", "_", "#")
 _BACKUP_ENDINGS = ("~", ".bak", ".old", ".orig", ".rej", ".save", ".swp", ".swo", ".tmp")
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 Companions = tuple[tuple[str, os.stat_result], ...]
 """What else has a say in a file's chords: for a task, its folder and some files in it."""
@@ -37,7 +37,7 @@ def walk(root: str) -> Iterator[Found]:
         if prefix and TASK_FILE in entries and not os.path.isdir(entries[TASK_FILE].path):
             yield _task(folder, prefix.rstrip("/"), status)
             continue
-        if prefix and any(marker in entries for marker in _ENVIRONMENT_MARKERS):
+        if prefix and any(marker in entries for marker in ENVIRONMENT_MARKERS):
             continue
         for name in sorted(entries):
             if name.startswith(_SKIPPED_STARTS) or name.endswith(_BACKUP_ENDINGS):

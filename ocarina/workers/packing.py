@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
-from ocarina.discovery.walk import _ENVIRONMENT_MARKERS
+from ocarina.discovery.walk import ENVIRONMENT_MARKERS
 from ocarina.kinds import Source, files_of, needs_of
 from ocarina.kinds.python.syntax import parse
 from ocarina.model.chord import Chord
@@ -72,7 +72,7 @@ def _travels(path: str, root: str) -> bool:
 
 def _inside(folder: str) -> list[str]:
     names = os.listdir(folder)
-    if any(marker in names for marker in _ENVIRONMENT_MARKERS):
+    if any(marker in names for marker in ENVIRONMENT_MARKERS):
         return []
     return [os.path.join(folder, name) for name in names]
 
