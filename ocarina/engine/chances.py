@@ -16,7 +16,7 @@ def last_wall_of(session: Session, chord: Chord, now: int) -> int | None:
     if not chord.options.once_per or wall is None:
         return wall
     is_ahead = wall >= now + DAY
-    if not (is_ahead or session.ledger.meta.get("set back from")):
+    if not (is_ahead or session.ledger.meta.set_back_from):
         return wall
     rows = session.ledger.history.by_timing_since(chord.name, now - LONGEST_PERIOD)
     ran = (row for row in rows if row.due <= now and row.outcome not in ("missed", "skipped"))

@@ -39,8 +39,9 @@ class Tick:
         self._marks = session.ledger.marks.all()
         self.now = int(time.time())
         self.until = self.now if hour_ending is None else hour_ending
-        floor, set_back_from = map(session.ledger.meta.get, ("floor", "set back from"))
-        self._windows = Windows(session.almanac, self.until, floor or 0, set_back_from or 0)
+        meta = session.ledger.meta
+        floor = meta.get("floor") or 0
+        self._windows = Windows(session.almanac, self.until, floor, meta.set_back_from)
         self._paused: set[str] = set()
         self.questions: list[Question] = []
         self.put_off: list[Chord] = []

@@ -20,14 +20,12 @@ from ocarina.timing.moments import (
     moments,
     top_of_hour,
 )
-from ocarina.timing.schedule import HOUR
+from ocarina.timing.schedule import CLOCK_SLACK, HOUR
 
 SOON = 6 * HOUR
 """A miss is not worth an alert if the chord is due again within this."""
 MOST_TIMES = 50_000
 _MOST_TIMES_AHEAD = 360
-_CLOCK_SLACK = 60
-"""A clock that is set back by less than this is simply waited for."""
 
 
 class Window(NamedTuple):
@@ -137,7 +135,7 @@ class Windows:
 
     def _since(self, chord: Chord, stored: StoredMark | None, paused_until: float) -> Mark:
         zone = self._almanac.zone(chord)
-        if stored is None or stored[0] > self._now + _CLOCK_SLACK:
+        if stored is None or stored[0] > self._now + CLOCK_SLACK:
             since = mark_at(self.start_of_new(chord), zone)
         elif stored[0] + LOOK_BACK < self._set_back_from <= self._now:
             # The clock has come back to where it was, and all before that has been decided.

@@ -7,7 +7,7 @@ from ocarina.model.run import Run, RunDetails
 
 FEWEST_ROWS = 10
 MOST_ROWS = 10_000
-_NO_ID = 2**63 - 1
+LARGEST_ID = 2**63 - 1
 _ENDED = "outcome NOT IN ('waiting', 'running')"
 _BY_TIMING = "origin IN ('schedule', 'catch-up', 'backfill')"
 
@@ -93,12 +93,12 @@ class History(Table):
     def expire(self, keep_days: int) -> None:
         """Days rise with ids, so it reads no row after the first that is young enough."""
         young = f"SELECT id FROM runs WHERE day >= {TODAY} - ? ORDER BY id LIMIT 1"
-        first_kept = self._value(young, keep_days) or _NO_ID
+        first_kept = self._value(young, keep_days) or LARGEST_ID
         old = "SELECT DISTINCT chord FROM runs NOT INDEXED WHERE id < ?"
         for chord in self._column(old, first_kept):
             self._forget(chord, FEWEST_ROWS, first_kept)
 
-    def _forget(self, chord: str, newest_kept: int, first_kept: int = _NO_ID) -> None:
+    def _forget(self, chord: str, newest_kept: int, first_kept: int = LARGEST_ID) -> None:
         self._db.execute(
             f"DELETE FROM runs WHERE chord = ?1 AND {_ENDED} AND id <= min(?3 - 1, "
             "(SELECT id FROM runs WHERE chord = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2))",

@@ -5,6 +5,7 @@ from typing import Any
 from ocarina.ledger.table import TODAY, Table
 from ocarina.timing.schedule import DAY, HOUR
 
+_SET_BACK_FROM = "set back from"
 _LENT = "lent mark "
 _LENT_FOR = HOUR
 
@@ -20,6 +21,11 @@ class Meta(Table):
     def last_tick(self) -> float | None:
         last: float | None = self.get("last_tick")
         return last
+
+    @property
+    def set_back_from(self) -> int:
+        """The last tick before the clock was last set far back; 0 if it never was."""
+        return self.get(_SET_BACK_FROM) or 0
 
     @property
     def day(self) -> int:
@@ -42,7 +48,7 @@ class Meta(Table):
         last = self.last_tick
         self.set("last_tick", now)
         if last is not None and now < last - DAY:
-            self.set("set back from", last)
+            self.set(_SET_BACK_FROM, last)
         if (self.get("floor") or 0) > now + DAY:
             self.set("floor", now)
         new_day = last is None or last // DAY != now // DAY

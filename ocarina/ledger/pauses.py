@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from ocarina.model.errors import OcarinaError
 from ocarina.model.files import locked, replace_file
 from ocarina.model.settings import Settings
+from ocarina.timing.schedule import CLOCK_SLACK
 
 EVERY_CHORD = "/"
 """The key of a pause for all chords, those yet to be written too. No file gives this name."""
 FOREVER = float("inf")
-_CLOCK_SLACK = 60
 
 
 class Pauses:
@@ -64,7 +64,7 @@ class Pauses:
 
     def _resumed_in_the_future(self) -> list[str]:
         """The clock has been set back since. That must not pause them again."""
-        return [name for name in self._resumed if self.until(name) > time.time() + _CLOCK_SLACK]
+        return [name for name in self._resumed if self.until(name) > time.time() + CLOCK_SLACK]
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

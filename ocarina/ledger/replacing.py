@@ -16,9 +16,10 @@ from ocarina.ledger.opening import (
     put_draft_in_place,
 )
 from ocarina.model.files import locked_folder
+from ocarina.timing.schedule import DAY
 
 _NOTICE = "corrupt ledger"
-_RECENT = 33 * 86400
+_RECENT = 33 * DAY
 
 
 def set_aside(path: str, now: int) -> str | None:

@@ -78,7 +78,7 @@ class RunFolder:
             try:
                 if name == protocol.SETUP_PID or not os.fstat(descriptor).st_size:
                     # Over all of an old id, whose other digits would name some other process.
-                    os.write(descriptor, _WRITTEN_OFF.ljust(20))
+                    os.write(descriptor, _WRITTEN_OFF.ljust(protocol.PID_BYTES))
             finally:
                 os.close(descriptor)
         return None

@@ -17,10 +17,11 @@ from ocarina.engine.forecast import forecast
 from ocarina.engine.status import status_json
 from ocarina.engine.triggers import KeyReused, QueueFull, call_off, queue_trigger
 from ocarina.engine.views import run_json
+from ocarina.ledger.history import LARGEST_ID
 from ocarina.model import values
 from ocarina.model.chord import Chord
 from ocarina.model.run import OUTCOMES, Run
-from ocarina.server.incoming import LARGEST_ID, flag, json_object, number, refuse_other_query
+from ocarina.server.incoming import flag, json_object, number, refuse_other_query
 from ocarina.server.outlook import statuses_of
 from ocarina.server.site import Site, Visit
 from ocarina.server.streaming import stream

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from ocarina.ledger.history import LARGEST_ID
 from ocarina.model.chord import Chord
-from ocarina.server.incoming import LARGEST_ID, number
+from ocarina.server.incoming import number
 from ocarina.server.outlook import Coming, coming_between, statuses_of
 from ocarina.server.pages import QUARTER
 from ocarina.server.rendering import page

@@ -12,7 +12,6 @@ from ocarina.model import values
 from ocarina.model.errors import did_you_mean
 
 MOST_BYTES = 2**20
-LARGEST_ID = 2**63 - 1
 
 
 async def read_body(request: Request) -> bytes:

@@ -14,12 +14,13 @@ from starlette.responses import Response
 from ocarina.engine.clock import Clock
 from ocarina.engine.link import Connect
 from ocarina.engine.session import Session
+from ocarina.ledger.history import LARGEST_ID
 from ocarina.model.chord import Chord
 from ocarina.model.errors import did_you_mean
 from ocarina.model.files import locked, replace_file
 from ocarina.model.run import Run
 from ocarina.model.settings import Settings
-from ocarina.server.incoming import LARGEST_ID, read_body
+from ocarina.server.incoming import read_body
 from ocarina.server.memory import Memory
 
 _THREADS = 4

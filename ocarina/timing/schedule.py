@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 MINUTE = 60
 HOUR = 3600
 DAY = 86400
+CLOCK_SLACK = 60
+"""A clock that is set back by less than this is simply waited for."""
 
 EVERY_HOUR = bytes(range(24))
 EVERY_DAY = bytes(range(1, 32))

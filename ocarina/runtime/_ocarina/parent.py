@@ -212,7 +212,7 @@ def _announce(order: Order) -> None:
     descriptor = protocol.lock_pid_file(os.path.join(order["folder"], name))
     if descriptor is None or os.pread(descriptor, 1, 0) == b"-":
         os._exit(1)
-    os.write(descriptor, b"%-20d" % os.getpid())
+    os.write(descriptor, b"%-*d" % (protocol.PID_BYTES, os.getpid()))
 
 
 def _enter_environment(executable: str) -> None:

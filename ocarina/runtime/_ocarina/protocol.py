@@ -11,6 +11,8 @@ from typing import Any
 
 MAIN_PID = "main.pid"
 SETUP_PID = "setup.pid"
+PID_BYTES = 20
+"""What is written to a pid file is padded to this, so that it covers what was there."""
 EXIT_STATUS = "exit"
 ABANDONED = "abandoned"
 """In place of an exit status: the process was ended because its tick died."""
